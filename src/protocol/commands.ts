@@ -1,0 +1,132 @@
+// The work that the relay stores for a runner, and what the runner answers.
+// After a crash a command is delivered again, so each must be safe to repeat.
+
+import { z } from "zod";
+import { approvalMode, id } from "./fields.ts";
+import { turnOutcome } from "./statuses.ts";
+
+const commit = z.string().regex(/^[0-9a-f]{40,64}$/);
+
+/** Where a command acts. The runner maps both ids to files of its own; the relay never sees a path. */
+const site = z.object({ repositoryId: id, target: z.string(), environmentId: id.nullable() });
+export type Site = z.infer<typeof site>;
+
+const step = z.object({ run: z.string(), timeoutMs: z.number() });
+export type Step = z.infer<typeof step>;
+
+const checks = z.object({ setup: step.nullable(), gate: step.nullable() });
+export type Checks = z.infer<typeof checks>;
+
+const stepFailed = z.object({ outcome: z.literal("failed"), reason: z.string(), output: z.string() });
+export type StepFailure = z.infer<typeof stepFailed>;
+
+const policy = z.object({
+  mode: approvalMode,
+  /** Allowed as they are written: the setup and the gate. */
+  commands: z.array(z.string()),
+  /** Allowed with any further arguments. */
+  allow: z.array(z.string()),
+});
+export type Policy = z.infer<typeof policy>;
+
+const launch = z.object({
+  provider: z.string(),
+  model: z.string().nullable(),
+  effort: z.string().nullable(),
+  policy,
+  instructions: z.string(),
+  variables: z.record(z.string(), z.string()),
+});
+export type Launch = z.infer<typeof launch>;
+
+const move = z.object({ site, submissionId: id, base: commit, candidate: commit });
+
+function outcome<const Name extends string>(name: Name): z.ZodObject<{ outcome: z.ZodLiteral<Name> }> {
+  return z.object({ outcome: z.literal(name) });
+}
+
+export const commandTypes = {
+  "workspace.create": {
+    input: z.object({
+      site,
+      workspaceId: id,
+      name: z.string(),
+      setup: step.nullable(),
+      inheritFrom: id.nullable(),
+    }),
+    result: z.union([
+      outcome("created").extend({ branch: z.string(), base: commit, inherited: z.boolean() }),
+      stepFailed,
+    ]),
+  },
+  "workspace.submit": {
+    input: z.object({
+      site,
+      workspaceId: id,
+      submissionId: id,
+      message: z.string(),
+      conflictedPaths: z.array(z.string()),
+    }),
+    result: z.union([
+      outcome("pinned").extend({ commit, ownMessage: z.string().nullable() }),
+      outcome("unchanged"),
+      outcome("refused").extend({ reason: z.string() }),
+    ]),
+  },
+  "turn.run": {
+    input: z.object({
+      site,
+      workspaceId: id,
+      turnId: id,
+      launch,
+      /** The task itself. It is sent only to a conversation that has not seen it. */
+      brief: z.string(),
+      message: z.string().nullable(),
+    }),
+    result: z.object({ outcome: turnOutcome, text: z.string() }),
+  },
+  "agent.stop": {
+    input: z.object({ site, workspaceId: id, landed: commit.nullable() }),
+    result: outcome("stopped").extend({ savedRef: z.string().nullable(), keptBecause: z.string().nullable() }),
+  },
+  "target.check": {
+    input: z.object({ site, checks }),
+    result: z.union([outcome("passed"), stepFailed]),
+  },
+  "landing.gate": {
+    input: z.object({ site, checks, submissionId: id, commit, message: z.string() }),
+    result: z.union([
+      outcome("passed").extend({ base: commit, candidate: commit }),
+      outcome("unchanged"),
+      outcome("conflicted").extend({ paths: z.array(z.string()) }),
+      stepFailed,
+    ]),
+  },
+  "landing.move": {
+    input: move,
+    result: z.union([outcome("moved"), outcome("outdated"), outcome("obstructed").extend({ reason: z.string() })]),
+  },
+  "landing.watch": { input: move, result: outcome("cleared") },
+  "plan.release": { input: z.object({ environmentIds: z.array(id) }), result: outcome("released") },
+};
+
+export type CommandType = keyof typeof commandTypes;
+export type CommandInput<Type extends CommandType> = z.infer<(typeof commandTypes)[Type]["input"]>;
+export type CommandResult<Type extends CommandType> = z.infer<(typeof commandTypes)[Type]["result"]>;
+
+/** How a command ended: with its result, with an error that nobody planned for, or called off in time. */
+export type CommandEnd<Type extends CommandType> =
+  CommandResult<Type> | { outcome: "error"; reason: string } | { outcome: "withdrawn" };
+
+export const unplannedEnd = z.union([outcome("error").extend({ reason: z.string() }), outcome("withdrawn")]);
+
+export const command = z.object({
+  id,
+  project: z.string(),
+  type: z.enum(Object.keys(commandTypes) as CommandType[]),
+  input: z.unknown(),
+  lane: z.string().nullable().describe("Commands in one lane run one at a time, in order."),
+  withdrawn: z.boolean(),
+  agentId: z.string().nullable(),
+});
+export type Command = z.infer<typeof command>;

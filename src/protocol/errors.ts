@@ -1,0 +1,56 @@
+import { z } from "zod";
+
+/** Every error code, with the HTTP status that carries it. Codes are stable; messages are not. */
+export const errorStatuses = {
+  invalid_input: 400,
+  unauthorized: 401,
+  forbidden: 403,
+  not_found: 404,
+  name_taken: 409,
+  idempotency_key_reused: 409,
+  wrong_state: 409,
+  ready_refused: 409,
+  already_running: 409,
+  too_large: 413,
+  internal: 500,
+  schema_too_new: 500,
+  unreachable: 503,
+} as const;
+
+export type ErrorCode = keyof typeof errorStatuses;
+
+export const errorBody = z.object({
+  error: z.object({
+    code: z.enum(Object.keys(errorStatuses) as ErrorCode[]),
+    message: z.string(),
+    hint: z.string().optional(),
+  }),
+});
+export type ErrorBody = z.infer<typeof errorBody>;
+
+/** A failure that is expected: the message says what happened and the hint names the next step. */
+export class MusterError extends Error {
+  override readonly name = "MusterError";
+  readonly code: ErrorCode;
+  readonly hint: string | undefined;
+
+  constructor(code: ErrorCode, message: string, hint?: string) {
+    super(message);
+    this.code = code;
+    this.hint = hint;
+  }
+
+  toJSON(): ErrorBody {
+    return { error: { code: this.code, message: this.message, hint: this.hint } };
+  }
+}
+
+export function hasCode(error: unknown, code: string): boolean {
+  return error instanceof Error && "code" in error && error.code === code;
+}
+
+/** Any thrown value as one text for a person or an agent, next step included. */
+export function explain(error: unknown): string {
+  if (error instanceof MusterError && error.hint) return `${error.message} ${error.hint}`;
+  return error instanceof Error ? error.message : String(error);
+}

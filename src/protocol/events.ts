@@ -1,0 +1,85 @@
+import { z } from "zod";
+import { role } from "./access.ts";
+import { timestamp } from "./fields.ts";
+import { planStatus, requestKind, requestStatus, taskStatus, turnOutcome } from "./statuses.ts";
+
+const named = z.object({ name: z.string() });
+const because = z.object({ reason: z.string() });
+const failure = because.extend({ output: z.string() });
+const submission = z.object({ submissionId: z.string() });
+
+/** What each type of event carries. */
+export const eventData = {
+  "project.created": named,
+  "token.created": named.extend({ role }),
+  "token.revoked": named,
+  "runner.online": named,
+  "runner.offline": named,
+
+  "plan.started": z.object({ title: z.string(), target: z.string(), tasks: z.number() }),
+  "plan.checked": z.object({ target: z.string(), failure: failure.nullable() }),
+  "plan.finished": z.object({ status: planStatus }),
+
+  "task.started": z.object({ agent: z.string(), provider: z.string() }),
+  "task.returned": because.extend({ attempt: z.number(), attempts: z.number() }),
+  "task.reminded": z.object({}),
+  "task.finished": z.object({
+    status: taskStatus,
+    commit: z.string().nullable(),
+    reason: z.string().nullable(),
+  }),
+  "task.retried": z.object({}),
+
+  "agent.registered": named,
+  "agent.notice": z.object({ text: z.string() }),
+  "agent.stopped": named.extend({ savedRef: z.string().nullable(), keptBecause: z.string().nullable() }),
+
+  "workspace.created": z.object({ branch: z.string(), base: z.string(), inherited: z.boolean() }),
+  "workspace.failed": failure,
+
+  "turn.started": z.object({ turnId: z.string() }),
+  "turn.ended": z.object({ turnId: z.string(), outcome: turnOutcome, text: z.string() }),
+
+  "submission.queued": submission.extend({ commit: z.string() }),
+  "submission.refused": submission.extend(because.shape),
+  "submission.unchanged": submission,
+  "submission.gating": submission.extend({ gate: z.string().nullable() }),
+  "submission.conflicted": submission.extend({ paths: z.array(z.string()) }),
+  "submission.failed": submission.extend(failure.shape),
+  "submission.outdated": submission,
+  "submission.held": submission.extend(because.shape),
+  "submission.released": submission,
+  "submission.landed": submission.extend({ commit: z.string() }),
+
+  "request.opened": z.object({ requestId: z.string(), kind: requestKind, title: z.string() }),
+  "request.closed": z.object({
+    requestId: z.string(),
+    kind: requestKind,
+    status: requestStatus,
+    message: z.string().nullable(),
+  }),
+};
+
+export type EventType = keyof typeof eventData;
+export type EventData<Type extends EventType> = z.infer<(typeof eventData)[Type]>;
+
+const envelope = z.object({
+  cursor: z.string().describe("Opaque. Pass it back to continue after this event."),
+  at: timestamp,
+  actor: z.string(),
+  planId: z.string().nullable(),
+  taskId: z.string().nullable(),
+  agentId: z.string().nullable(),
+  text: z.string().describe("The event in words, for an activity log."),
+});
+
+export type MusterEvent = z.infer<typeof envelope> &
+  { [Type in EventType]: { type: Type; data: EventData<Type> } }[EventType];
+
+export const musterEvent = z.union(
+  Object.entries(eventData).map(([type, data]) => envelope.extend({ type: z.literal(type), data })),
+) as z.ZodType as z.ZodType<MusterEvent>;
+
+/** The cursor that comes before every event. */
+export const startCursor = "0";
+export const cursor = z.string().regex(/^\d{1,15}$/, "This is not a cursor from this relay.");

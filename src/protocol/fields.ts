@@ -1,0 +1,73 @@
+// Fields that several schemas share. Each accepts a value the way people type it.
+
+import ms, { type StringValue } from "ms";
+import { z } from "zod";
+import { limits } from "./limits.ts";
+import { suggest } from "./suggest.ts";
+
+/** An object that refuses unknown keys and names the key that was probably meant. */
+export function section<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
+  return z.strictObject(shape, {
+    error: (issue) => {
+      if (issue.code !== "unrecognized_keys") return undefined;
+      const [key = ""] = issue.keys;
+      return `Unknown key "${key}". ${suggest(key, Object.keys(shape))}`;
+    },
+  });
+}
+
+/** One of a few words, in any letter case. */
+export function oneOf<const Word extends string>(words: readonly [Word, ...Word[]]): z.ZodType<Word, Word> {
+  const word = z.enum(words, {
+    error: ({ input }) => `Cannot use "${input}" here. ${suggest(String(input), words)}`,
+  });
+  const lowered = z.preprocess((value) => (typeof value === "string" ? value.toLowerCase() : value), word);
+  return lowered as z.ZodType<Word, Word>;
+}
+
+/** A list, or one item that stands for a list of one. */
+export function listOf(item: z.ZodType<string, string>): z.ZodType<string[], string | string[]> {
+  const list = z.preprocess((value) => (typeof value === "string" ? [value] : value), z.array(item));
+  return list as z.ZodType<string[], string | string[]>;
+}
+
+export function wholeNumber(least: number, most: number): z.ZodCoercedNumber<number> {
+  return z.coerce
+    .number<number>({ error: `Expected a whole number from ${least} to ${most}.` })
+    .int()
+    .min(least)
+    .max(most);
+}
+
+export function text(most: number): z.ZodString {
+  return z
+    .string()
+    .trim()
+    .min(1, "This cannot be empty.")
+    .max(most, `This is longer than the limit of ${most} characters.`);
+}
+
+/** A length of time such as `90s` or `5m`. A bare number is refused, because its unit would be a guess. */
+export const duration = z
+  .string()
+  .refine((value) => /[a-z]$/i.test(value) && toMs(value) > 0, "Expected a time such as 90s, 5m or 2h.");
+
+export function toMs(value: string): number {
+  return ms(value as StringValue);
+}
+
+/** An id that is safe as a file name and inside a git ref. */
+export const id = z.string().regex(/^[a-z0-9][a-z0-9-]{0,99}$/, "This is not an id.");
+
+export const name = z
+  .string()
+  .regex(/^[A-Za-z0-9][\w.-]{0,63}$/, "Use up to 64 letters, digits, dots, dashes and underscores.");
+
+export const providerName = name.toLowerCase();
+export const shellCommand = text(limits.promptCharacters);
+export const timestamp = z.iso.datetime();
+export const waitMs = wholeNumber(0, limits.waitMs).default(0);
+
+export const approvalModes = ["guarded", "open", "read-only"] as const;
+export const approvalMode = oneOf(approvalModes);
+export type ApprovalMode = z.infer<typeof approvalMode>;

@@ -1,0 +1,9 @@
+/** The stated limits. docs/reference.md lists them for users. */
+export const limits = {
+  bodyBytes: 4 * 1024 * 1024,
+  tasksPerPlan: 10_000,
+  promptCharacters: 100_000,
+  messageCharacters: 16_000,
+  /** The longest that a call may wait for something to happen, kept under the 60 s of common MCP clients. */
+  waitMs: 50_000,
+} as const;

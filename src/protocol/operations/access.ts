@@ -1,0 +1,50 @@
+import { z } from "zod";
+import { role } from "../access.ts";
+import { name, oneOf, section, timestamp } from "../fields.ts";
+import { operation } from "./operation.ts";
+
+const project = z.object({ name: z.string(), createdAt: timestamp });
+const token = z.object({ id: z.string(), name: z.string(), role, createdAt: timestamp });
+
+export const accessOperations = {
+  "projects.create": operation({
+    summary: "Create a project.",
+    method: "POST",
+    path: "/api/projects",
+    scope: "admin",
+    input: section({ name: name.toLowerCase() }),
+    output: project,
+  }),
+  "projects.list": operation({
+    summary: "List the projects that the token reaches.",
+    method: "GET",
+    path: "/api/projects",
+    scope: "read",
+    input: section({}),
+    output: z.object({ projects: z.array(project) }),
+  }),
+  "tokens.create": operation({
+    summary: "Create a token for one project. The secret is shown once.",
+    method: "POST",
+    path: "/api/tokens",
+    scope: "admin",
+    input: section({ name, role: oneOf(["member", "viewer"]) }),
+    output: token.extend({ token: z.string() }),
+  }),
+  "tokens.list": operation({
+    summary: "List the project's live tokens.",
+    method: "GET",
+    path: "/api/tokens",
+    scope: "admin",
+    input: section({}),
+    output: z.object({ tokens: z.array(token) }),
+  }),
+  "tokens.revoke": operation({
+    summary: "Revoke a token of the project.",
+    method: "DELETE",
+    path: "/api/tokens/:id",
+    scope: "admin",
+    input: section({ id: z.string() }),
+    output: token,
+  }),
+};

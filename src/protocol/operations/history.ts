@@ -1,0 +1,34 @@
+import { z } from "zod";
+import { cursor, musterEvent } from "../events.ts";
+import { section, waitMs, wholeNumber } from "../fields.ts";
+import { logEntry } from "../views.ts";
+import { operation } from "./operation.ts";
+
+export const historyOperations = {
+  "activity.list": operation({
+    summary: "Read events in order: those after a cursor, or else the latest.",
+    method: "GET",
+    path: "/api/activity",
+    scope: "events",
+    input: section({
+      planId: z.string().optional(),
+      for: z.string().optional().describe("Only the events that concern the agent of this name."),
+      stream: z.enum(["project", "system"]).default("project").describe("`system` is for admins."),
+      after: cursor.optional(),
+      limit: wholeNumber(1, 1000).default(100),
+      waitMs,
+    }),
+    output: z.object({ events: z.array(musterEvent), cursor: z.string() }),
+  }),
+  "logs.read": operation({
+    summary: "Read a plan's transcripts and the output of its setup and gate runs.",
+    method: "GET",
+    path: "/api/plans/:planId/logs",
+    scope: "read",
+    input: section({ planId: z.string(), taskId: z.string().optional(), after: cursor.default("0"), waitMs }),
+    output: z.object({
+      entries: z.array(logEntry.extend({ taskId: z.string().nullable() })),
+      cursor: z.string(),
+    }),
+  }),
+};

@@ -1,0 +1,28 @@
+import type { z } from "zod";
+import { accessOperations } from "./access.ts";
+import { agentOperations } from "./agents.ts";
+import { historyOperations } from "./history.ts";
+import { planOperations } from "./plans.ts";
+import { requestOperations } from "./requests.ts";
+import { runnerOperations } from "./runners.ts";
+
+export { type Operation, pathFields } from "./operation.ts";
+
+/** The table of operations. */
+export const operations = {
+  ...accessOperations,
+  ...agentOperations,
+  ...planOperations,
+  ...requestOperations,
+  ...historyOperations,
+  ...runnerOperations,
+};
+
+export type OperationName = keyof typeof operations;
+export const operationNames = Object.keys(operations) as OperationName[];
+
+/** What a caller sends. */
+export type InputOf<Name extends OperationName> = z.input<(typeof operations)[Name]["input"]>;
+/** What a handler receives: checked, with defaults filled in. */
+export type ParsedInputOf<Name extends OperationName> = z.output<(typeof operations)[Name]["input"]>;
+export type OutputOf<Name extends OperationName> = z.output<(typeof operations)[Name]["output"]>;

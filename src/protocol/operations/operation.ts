@@ -1,0 +1,25 @@
+import type { z } from "zod";
+import type { Scope } from "../access.ts";
+
+/** The contract of an operation. Routes, OpenAPI, MCP tools and the client are all made from these. */
+export interface Operation<Input extends z.ZodObject = z.ZodObject, Output extends z.ZodType = z.ZodType> {
+  summary: string;
+  method: "GET" | "POST" | "DELETE";
+  /** `:name` takes that field of the input. The other fields travel in the body of a POST, or the query. */
+  path: string;
+  scope: Scope;
+  input: Input;
+  output: Output;
+  /** The name under which MCP offers it. */
+  tool?: string;
+}
+
+export function operation<Input extends z.ZodObject, Output extends z.ZodType>(
+  contract: Operation<Input, Output>,
+): Operation<Input, Output> {
+  return contract;
+}
+
+export function pathFields(contract: Operation): string[] {
+  return Array.from(contract.path.matchAll(/:(\w+)/g), (match) => match[1] ?? "");
+}

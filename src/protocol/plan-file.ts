@@ -1,0 +1,67 @@
+// A plan as a person writes it, in a file or through the API.
+
+import { z } from "zod";
+import {
+  approvalMode,
+  duration,
+  listOf,
+  name,
+  providerName,
+  section,
+  shellCommand,
+  text,
+  wholeNumber,
+} from "./fields.ts";
+import { limits } from "./limits.ts";
+import { findGraphProblems } from "./plan-graph.ts";
+import { findInputProblems } from "./plan-inputs.ts";
+
+/** Settings that a task takes from its plan unless it has its own. */
+const taskSettings = {
+  provider: providerName.optional(),
+  model: text(200).optional(),
+  effort: name.toLowerCase().optional(),
+  approvalMode: approvalMode.optional(),
+  attempts: wholeNumber(0, 20).optional(),
+  timeout: duration.optional(),
+};
+
+const taskEntry = section({
+  id: name,
+  prompt: text(limits.promptCharacters).optional(),
+  run: shellCommand.optional(),
+  needs: listOf(name).default([]),
+  ...taskSettings,
+}).superRefine((task, context) => {
+  if ((task.prompt === undefined) === (task.run === undefined)) {
+    context.addIssue('A task has either "prompt", for an agent, or "run", for a command.');
+  } else if (task.run !== undefined && task.provider !== undefined && task.provider !== "command") {
+    const message = 'A "run" task uses no agent. Remove "provider", or write a "prompt" instead.';
+    context.addIssue({ code: "custom", path: ["provider"], message });
+  }
+});
+export type TaskEntry = z.output<typeof taskEntry>;
+
+const inputName = z.string().regex(/^[A-Za-z][\w-]{0,63}$/, "Use letters, digits, dashes and underscores.");
+
+const planShape = section({
+  name: text(200).optional(),
+  concurrency: wholeNumber(1, 1000).default(4),
+  inputs: z
+    .record(inputName, section({ default: z.string().optional(), description: z.string().optional() }))
+    .default({}),
+  ...taskSettings,
+  tasks: z
+    .array(taskEntry)
+    .min(1, "A plan needs at least one task.")
+    .max(limits.tasksPerPlan, `A plan can hold up to ${limits.tasksPerPlan} tasks.`),
+});
+export type PlanFile = z.output<typeof planShape>;
+
+export const planFile = planShape.superRefine((plan, context) => {
+  if (context.issues.length > 0) return;
+
+  for (const problem of [...findGraphProblems(plan.tasks), ...findInputProblems(plan)]) {
+    context.addIssue({ code: "custom", ...problem });
+  }
+});

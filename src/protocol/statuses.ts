@@ -1,0 +1,48 @@
+import { z } from "zod";
+
+export const planStatus = z.enum(["running", "succeeded", "failed", "cancelled"]);
+export type PlanStatus = z.infer<typeof planStatus>;
+
+export const openTaskStatuses = ["pending", "in-progress", "blocked"] as const;
+export const successStatuses = ["landed", "done", "skipped"] as const;
+export const taskStatus = z.enum([...openTaskStatuses, ...successStatuses, "failed", "cancelled"]);
+export type TaskStatus = z.infer<typeof taskStatus>;
+
+export function isOpen(status: TaskStatus): boolean {
+  return openTaskStatuses.some((open) => open === status);
+}
+
+export function isSuccess(status: TaskStatus): boolean {
+  return successStatuses.some((success) => success === status);
+}
+
+export const agentState = z.enum(["starting", "busy", "idle", "stopping", "stopped"]);
+export type AgentState = z.infer<typeof agentState>;
+
+export const turnOutcome = z.enum(["succeeded", "failed", "cancelled", "interrupted"]);
+export type TurnOutcome = z.infer<typeof turnOutcome>;
+
+export const workspaceStatus = z.enum(["active", "ready", "conflict", "merged", "abandoned"]);
+export type WorkspaceStatus = z.infer<typeof workspaceStatus>;
+
+export const liveSubmissionStatuses = ["pinning", "queued", "gating", "moving", "held"] as const;
+export const submissionStatus = z.enum([
+  ...liveSubmissionStatuses,
+  "landed",
+  "unchanged",
+  "refused",
+  "conflicted",
+  "failed",
+  "cancelled",
+]);
+export type SubmissionStatus = z.infer<typeof submissionStatus>;
+
+export function isLive(status: SubmissionStatus | undefined): boolean {
+  return liveSubmissionStatuses.some((live) => live === status);
+}
+
+export const requestKind = z.enum(["permission", "question", "stop"]);
+export type RequestKind = z.infer<typeof requestKind>;
+
+export const requestStatus = z.enum(["open", "approved", "denied", "expired", "withdrawn"]);
+export type RequestStatus = z.infer<typeof requestStatus>;

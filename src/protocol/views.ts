@@ -1,0 +1,112 @@
+// What the relay shows of its state.
+
+import { z } from "zod";
+import { timestamp } from "./fields.ts";
+import {
+  agentState,
+  planStatus,
+  requestKind,
+  requestStatus,
+  submissionStatus,
+  taskStatus,
+  workspaceStatus,
+} from "./statuses.ts";
+import { usage } from "./usage.ts";
+
+export const requestView = z.object({
+  id: z.string(),
+  kind: requestKind,
+  status: requestStatus,
+  planId: z.string().nullable(),
+  taskId: z.string().nullable(),
+  title: z.string(),
+  detail: z.string(),
+  rules: z.array(z.string()).describe("What an answer of `always` would cover."),
+  message: z.string().nullable().describe("What the person answered."),
+  createdAt: timestamp,
+});
+export type RequestView = z.infer<typeof requestView>;
+
+export const taskView = z.object({
+  id: z.string(),
+  title: z.string(),
+  status: taskStatus,
+  provider: z.string(),
+  needs: z.array(z.string()),
+  doing: z.string().optional().describe("What an unfinished task is doing or waiting for."),
+  agent: z.string().optional(),
+  account: z.string().optional().describe("The account that pays, as the provider names it."),
+  commit: z.string().optional(),
+  summary: z.string().optional(),
+  reason: z.string().optional(),
+  savedRef: z.string().optional().describe("Where work that did not land is kept."),
+  keptBecause: z.string().optional().describe("Why the workspace's folder was not removed."),
+  returns: z.number().describe("How often its work came back from the queue."),
+  startedAt: timestamp.optional(),
+  finishedAt: timestamp.optional(),
+  usage,
+});
+export type TaskView = z.infer<typeof taskView>;
+
+export const planSummary = z.object({
+  id: z.string(),
+  title: z.string(),
+  status: planStatus,
+  repositoryId: z.string(),
+  target: z.string(),
+  createdAt: timestamp,
+  finishedAt: timestamp.optional(),
+});
+export type PlanSummary = z.infer<typeof planSummary>;
+
+export const planView = planSummary.extend({
+  cursor: z.string().describe("The last event that this view includes."),
+  runnerOnline: z.boolean(),
+  waitsForPerson: z.boolean().describe("Only a person can move the plan on."),
+  usage,
+  tasks: z.array(taskView),
+  requests: z.array(requestView),
+});
+export type PlanView = z.infer<typeof planView>;
+
+export const agentView = z.object({
+  id: z.string(),
+  name: z.string(),
+  kind: z.enum(["spawned", "attached"]),
+  state: agentState,
+  provider: z.string().nullable(),
+  planId: z.string().nullable(),
+  taskId: z.string().nullable(),
+});
+export type AgentView = z.infer<typeof agentView>;
+
+export const workspaceView = z.object({
+  agent: z.string(),
+  task: z.string().nullable(),
+  status: workspaceStatus,
+  branch: z.string().nullable(),
+  base: z.string().nullable(),
+  target: z.string(),
+});
+export type WorkspaceView = z.infer<typeof workspaceView>;
+
+export const ownWorkspaceView = workspaceView.extend({
+  submission: z.object({ status: submissionStatus, commit: z.string().nullable() }).nullable(),
+  next: z.string().describe("What the agent should do now."),
+});
+export type OwnWorkspaceView = z.infer<typeof ownWorkspaceView>;
+
+export const runnerView = z.object({
+  id: z.string(),
+  name: z.string(),
+  slots: z.number(),
+  online: z.boolean(),
+});
+export type RunnerView = z.infer<typeof runnerView>;
+
+export const logEntry = z.object({
+  at: timestamp,
+  kind: z.enum(["prompt", "text", "tool", "result", "output", "note"]),
+  text: z.string(),
+});
+export type LogEntry = z.infer<typeof logEntry>;
