@@ -1,0 +1,4 @@
+export { accessHandlers } from "./handlers.ts";
+export { forgetOldReplies, onceForKey } from "./idempotency.ts";
+export { resolveProject } from "./projects.ts";
+export { assertTokenLive, authenticate, ensureAdminToken, issueToken, revokeTokensOf } from "./tokens.ts";

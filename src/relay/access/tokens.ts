@@ -1,0 +1,79 @@
+// Tokens are stored as hashes. Each generation of an agent or runner has its own, so revoking it fences
+// the former holder.
+
+import { createHash, randomBytes } from "node:crypto";
+import { defaultProject } from "../../protocol/access.ts";
+import { MusterError } from "../../protocol/errors.ts";
+import { newId } from "../../protocol/ids.ts";
+import type { Caller } from "../call.ts";
+import { type Store, systemStream, type Transaction } from "../store/store.ts";
+import type { Database, TokenRow } from "../store/tables.ts";
+import { addProject } from "./projects.ts";
+
+function hashOf(token: string): string {
+  return createHash("sha256").update(token).digest("hex");
+}
+
+function findLiveToken(db: Database, token: string): Promise<TokenRow | undefined> {
+  return db
+    .selectFrom("tokens")
+    .selectAll()
+    .where("hash", "=", hashOf(token))
+    .where("revokedAt", "is", null)
+    .executeTakeFirst();
+}
+
+function unauthorized(): MusterError {
+  return new MusterError(
+    "unauthorized",
+    "The token is missing, unknown or revoked.",
+    'Send "Authorization: Bearer TOKEN". The admin token is in relay.json, in MUSTER_HOME.',
+  );
+}
+
+export async function authenticate(db: Database, token: string): Promise<Caller> {
+  const row = await findLiveToken(db, token);
+  if (!row) throw unauthorized();
+
+  const { name, role, projectId } = row;
+  return { tokenId: row.id, id: row.holderId ?? row.id, name, role, projectId };
+}
+
+/** The check inside a write, for a token that was revoked while its call waited for the lock. */
+export async function assertTokenLive(db: Database, caller: Caller): Promise<void> {
+  const row = await db.selectFrom("tokens").select("revokedAt").where("id", "=", caller.tokenId).executeTakeFirst();
+  if (row?.revokedAt !== null) throw unauthorized();
+}
+
+export async function issueToken(
+  tx: Transaction,
+  owner: Pick<TokenRow, "name" | "role" | "projectId" | "holderId">,
+): Promise<{ row: TokenRow; token: string }> {
+  if (owner.holderId) await revokeTokensOf(tx, owner.holderId);
+
+  const token = `muster_${randomBytes(32).toString("base64url")}`;
+  const row = { ...owner, id: newId("token"), hash: hashOf(token), createdAt: tx.now, revokedAt: null };
+  await tx.db.insertInto("tokens").values(row).execute();
+  return { row, token };
+}
+
+export async function revokeTokensOf(tx: Transaction, holderId: string): Promise<void> {
+  await tx.db
+    .updateTable("tokens")
+    .set({ revokedAt: tx.now })
+    .where("holderId", "=", holderId)
+    .where("revokedAt", "is", null)
+    .execute();
+}
+
+/** Readies a database for use: it has the default project, and the token returned is an admin's. */
+export function ensureAdminToken(store: Store, previous: string | undefined): Promise<string> {
+  return store.write({ projectId: systemStream, actor: "relay" }, async (tx) => {
+    await addProject(tx, defaultProject);
+    if (previous && (await findLiveToken(tx.db, previous))?.role === "admin") return previous;
+
+    const { token } = await issueToken(tx, { name: "user", role: "admin", projectId: null, holderId: null });
+    tx.emit("token.created", {}, { name: "user", role: "admin" });
+    return token;
+  });
+}

@@ -1,0 +1,55 @@
+import type { CommandEnd, CommandResult } from "../../protocol/commands.ts";
+import { revokeTokensOf } from "../access/index.ts";
+import type { CommandEnds } from "../runners/index.ts";
+import { getAgent, getSpawned, setAgentState, subjectOf } from "./queries.ts";
+import { updateWorkspace } from "./workspaces.ts";
+
+function turnResult(end: CommandEnd<"turn.run">, stopReason: string | null): CommandResult<"turn.run"> {
+  if (end.outcome === "error") return { outcome: "failed", text: end.reason };
+  if (end.outcome === "withdrawn") return { outcome: "cancelled", text: stopReason ?? "It was stopped." };
+  return end;
+}
+
+export const agentCommandEnds: CommandEnds<"workspace.create" | "turn.run" | "agent.stop"> = {
+  async "workspace.create"(tx, agentId, end) {
+    const agent = await getAgent(tx.db, agentId);
+    if (agent.state !== "starting" || end.outcome === "withdrawn") return;
+
+    if (end.outcome !== "created") {
+      const output = end.outcome === "failed" ? end.output : "";
+      tx.emit("workspace.failed", subjectOf(agent), { reason: end.reason, output });
+      return;
+    }
+
+    const { branch, base, inherited } = end;
+    await updateWorkspace(tx, agentId, { branch, base });
+    await setAgentState(tx, agentId, "idle");
+    tx.emit("workspace.created", subjectOf(agent), { branch, base, inherited });
+  },
+
+  async "turn.run"(tx, turnId, end) {
+    const turn = await tx.db.selectFrom("turns").selectAll().where("id", "=", turnId).executeTakeFirstOrThrow();
+    const result = turnResult(end, turn.stopReason);
+    await tx.db
+      .updateTable("turns")
+      .set({ ...result, endedAt: tx.now })
+      .where("id", "=", turnId)
+      .execute();
+
+    const agent = await getAgent(tx.db, turn.agentId);
+    if (agent.state === "busy") await setAgentState(tx, agent.id, "idle");
+    tx.emit("turn.ended", turn, { turnId, ...result });
+  },
+
+  async "agent.stop"(tx, agentId, end) {
+    const { agent, workspace } = await getSpawned(tx.db, agentId);
+    const { savedRef, keptBecause } =
+      end.outcome === "stopped" ? end : { savedRef: null, keptBecause: "reason" in end ? end.reason : null };
+
+    const status = workspace.status === "merged" ? "merged" : "abandoned";
+    await updateWorkspace(tx, agentId, { status, savedRef, keptBecause });
+    await setAgentState(tx, agentId, "stopped");
+    await revokeTokensOf(tx, agentId);
+    tx.emit("agent.stopped", subjectOf(agent), { name: agent.name, savedRef, keptBecause });
+  },
+};

@@ -1,0 +1,80 @@
+// starting → idle ⇄ busy → stopping → stopped
+
+import type { Site, Step } from "../../protocol/commands.ts";
+import { newId } from "../../protocol/ids.ts";
+import { issueCommand, withdrawCommands } from "../runners/index.ts";
+import type { Transaction } from "../store/store.ts";
+import { type AgentRow, fromJson, toJson, type WorkspaceRow } from "../store/tables.ts";
+import { freeName } from "./names.ts";
+import { getSpawned, setAgentState } from "./queries.ts";
+import { lastTurn } from "./turns.ts";
+import { workspaceAddress } from "./workspaces.ts";
+
+interface Spawn {
+  planId: string;
+  taskId: string;
+  provider: string;
+  runnerId: string;
+  site: Site;
+  setup: Step | null;
+  inheritFrom: string | null;
+}
+
+/** Records an agent and has its workspace made. `workspace.created` or `workspace.failed` follows. */
+export async function spawnAgent(tx: Transaction, spawn: Spawn): Promise<AgentRow> {
+  const { planId, taskId, provider, runnerId, site, setup, inheritFrom } = spawn;
+  const agent: AgentRow = {
+    id: newId("agent"),
+    projectId: tx.projectId,
+    name: await freeName(tx.db, tx.projectId, taskId),
+    kind: "spawned",
+    state: "starting",
+    provider,
+    planId,
+    taskId,
+    sessionId: null,
+    account: null,
+    createdAt: tx.now,
+  };
+  const workspace: WorkspaceRow = {
+    id: newId("workspace"),
+    agentId: agent.id,
+    runnerId,
+    repositoryId: site.repositoryId,
+    site: toJson(site),
+    status: "active",
+    branch: null,
+    base: null,
+    landed: null,
+    savedRef: null,
+    keptBecause: null,
+  };
+
+  await tx.db.insertInto("agents").values(agent).execute();
+  await tx.db.insertInto("workspaces").values(workspace).execute();
+  await issueCommand(
+    tx,
+    "workspace.create",
+    { ...workspaceAddress({ agent, workspace }), ownerId: agent.id },
+    { site, workspaceId: workspace.id, name: agent.name, setup, inheritFrom },
+  );
+  return agent;
+}
+
+/** Ends whatever the agent is doing, and has its work saved and its workspace removed. */
+export async function stopAgent(tx: Transaction, agentId: string): Promise<void> {
+  const { agent, workspace } = await getSpawned(tx.db, agentId);
+  if (agent.state === "stopping" || agent.state === "stopped") return;
+
+  const turn = await lastTurn(tx.db, agentId);
+  if (turn) await withdrawCommands(tx, turn.id, ["turn.run"]);
+  await withdrawCommands(tx, agentId, ["workspace.create"]);
+
+  await setAgentState(tx, agentId, "stopping");
+  await issueCommand(
+    tx,
+    "agent.stop",
+    { ...workspaceAddress({ agent, workspace }), ownerId: agentId },
+    { site: fromJson(workspace.site), workspaceId: workspace.id, landed: workspace.landed },
+  );
+}

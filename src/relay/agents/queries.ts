@@ -1,0 +1,58 @@
+import { MusterError } from "../../protocol/errors.ts";
+import type { AgentState } from "../../protocol/statuses.ts";
+import type { Transaction } from "../store/store.ts";
+import type { AgentRow, Database, Subject, WorkspaceRow } from "../store/tables.ts";
+
+/** A spawned agent, which always has a workspace. */
+export interface Spawned {
+  agent: AgentRow;
+  workspace: WorkspaceRow;
+}
+
+export function subjectOf({ id, planId, taskId }: AgentRow): Subject & { agentId: string } {
+  return { agentId: id, planId, taskId };
+}
+
+export function getAgent(db: Database, agentId: string): Promise<AgentRow> {
+  return db.selectFrom("agents").selectAll().where("id", "=", agentId).executeTakeFirstOrThrow();
+}
+
+export function findAgentByName(db: Database, projectId: string, name: string): Promise<AgentRow | undefined> {
+  return db
+    .selectFrom("agents")
+    .selectAll()
+    .where("projectId", "=", projectId)
+    .where("name", "=", name.toLowerCase())
+    .executeTakeFirst();
+}
+
+export async function getAgentByName(db: Database, projectId: string, name: string): Promise<AgentRow> {
+  const agent = await findAgentByName(db, projectId, name);
+  if (!agent) throw new MusterError("not_found", `This project has no agent "${name}".`);
+  return agent;
+}
+
+export async function getSpawned(db: Database, agentId: string): Promise<Spawned> {
+  const agent = await getAgent(db, agentId);
+  const workspace = await db.selectFrom("workspaces").selectAll().where("agentId", "=", agentId).executeTakeFirst();
+  if (workspace) return { agent, workspace };
+
+  const hint = "Only an agent that Muster started for a task has one.";
+  throw new MusterError("wrong_state", `The agent "${agent.name}" has no workspace.`, hint);
+}
+
+export type AgentOfPlan = AgentRow & Pick<WorkspaceRow, "savedRef" | "keptBecause">;
+
+export function listAgentsOfPlan(db: Database, planId: string): Promise<AgentOfPlan[]> {
+  return db
+    .selectFrom("agents")
+    .innerJoin("workspaces", "workspaces.agentId", "agents.id")
+    .selectAll("agents")
+    .select(["workspaces.savedRef", "workspaces.keptBecause"])
+    .where("agents.planId", "=", planId)
+    .execute();
+}
+
+export async function setAgentState(tx: Transaction, agentId: string, state: AgentState): Promise<void> {
+  await tx.db.updateTable("agents").set({ state }).where("id", "=", agentId).execute();
+}

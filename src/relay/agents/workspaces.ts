@@ -1,0 +1,39 @@
+import type { WorkspaceView } from "../../protocol/views.ts";
+import type { Transaction } from "../store/store.ts";
+import { type AgentRow, type Database, fromJson, type Subject, type WorkspaceRow } from "../store/tables.ts";
+import { type Spawned, subjectOf } from "./queries.ts";
+
+export const liveStates = ["starting", "busy", "idle"] as const;
+
+/**
+ * Where to send a command that changes a workspace. A task's workspaces share a lane, so that a
+ * successor is made only after the one before it is saved.
+ */
+export function workspaceAddress({ agent, workspace }: Spawned): Subject & { runnerId: string; lane: string } {
+  return { ...subjectOf(agent), runnerId: workspace.runnerId, lane: `task:${agent.planId}:${agent.taskId}` };
+}
+
+export async function updateWorkspace(tx: Transaction, agentId: string, change: Partial<WorkspaceRow>): Promise<void> {
+  await tx.db.updateTable("workspaces").set(change).where("agentId", "=", agentId).execute();
+}
+
+export function showWorkspace(
+  { name, taskId }: Pick<AgentRow, "name" | "taskId">,
+  { status, branch, base, site }: WorkspaceRow,
+): WorkspaceView {
+  return { agent: name, task: taskId, status, branch, base, target: fromJson(site).target };
+}
+
+export async function listWorkspaces(db: Database, { agent, workspace }: Spawned): Promise<WorkspaceView[]> {
+  const rows = await db
+    .selectFrom("agents")
+    .innerJoin("workspaces", "workspaces.agentId", "agents.id")
+    .selectAll("workspaces")
+    .select(["agents.name", "agents.taskId"])
+    .where("agents.projectId", "=", agent.projectId)
+    .where("agents.state", "in", liveStates)
+    .where("workspaces.repositoryId", "=", workspace.repositoryId)
+    .orderBy("agents.name")
+    .execute();
+  return rows.map((row) => showWorkspace(row, row));
+}

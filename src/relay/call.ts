@@ -1,0 +1,47 @@
+// What a handler is given, whichever door the call came through.
+
+import type { Role } from "../protocol/access.ts";
+import type { OperationName, OutputOf, ParsedInputOf } from "../protocol/operations/index.ts";
+import type { Work } from "./store/engine.ts";
+import type { Transaction } from "./store/store.ts";
+import type { Database } from "./store/tables.ts";
+
+export interface Caller {
+  tokenId: string;
+  /** The agent or runner that holds the token, or else the token itself. */
+  id: string;
+  name: string;
+  role: Role;
+  /** Null where the token reaches every project. */
+  projectId: string | null;
+}
+
+export interface WriteOptions {
+  /** The write belongs to what projects share. */
+  system?: boolean;
+  /** The result holds a token, so the copy kept for a repeated call is encrypted. */
+  secret?: boolean;
+  /** See `WriteScope.lock`. */
+  lock?: string;
+}
+
+export interface Call {
+  caller: Caller;
+  projectId: string;
+  now(): number;
+  /** For single queries. */
+  db: Database;
+  read<Result>(work: Work<Result>): Promise<Result>;
+  /** At most once in a call. A repeat of the call's idempotency key gets the first result again. */
+  write<Result>(work: (tx: Transaction) => Promise<Result>, options?: WriteOptions): Promise<Result>;
+  /** See `Doorbell.until`. The topic is the project's events unless another is named. */
+  until<Seen>(
+    wait: { waitMs: number; topic?: string },
+    look: () => Promise<Seen>,
+    isEnough: (seen: Seen) => boolean,
+  ): Promise<Seen>;
+}
+
+export type Handlers<Names extends OperationName> = {
+  [Name in Names]: (call: Call, input: ParsedInputOf<Name>) => Promise<OutputOf<Name>>;
+};

@@ -1,0 +1,22 @@
+// Binds every operation to its handler. An operation without one does not compile.
+
+import type { OperationName } from "../protocol/operations/index.ts";
+import { accessHandlers } from "./access/index.ts";
+import { agentCommandEnds, agentHandlers } from "./agents/index.ts";
+import type { Handlers } from "./call.ts";
+import { historyHandlers } from "./history/index.ts";
+import { landingCommandEnds } from "./landing/index.ts";
+import { finishPlanIfOver, planCommandEnds, planHandlers } from "./plans/index.ts";
+import { requestHandlers } from "./requests/index.ts";
+import { runnerHandlers } from "./runners/index.ts";
+
+const commandEnds = { ...agentCommandEnds, ...landingCommandEnds, ...planCommandEnds };
+
+export const handlers: Handlers<OperationName> = {
+  ...accessHandlers,
+  ...agentHandlers,
+  ...historyHandlers,
+  ...planHandlers,
+  ...requestHandlers,
+  ...runnerHandlers(commandEnds, finishPlanIfOver),
+};

@@ -1,0 +1,61 @@
+// Each event in words. An event about a task is read after the task's name.
+
+import type { EventData, EventType } from "../../protocol/events.ts";
+import { count, firstLine, listSome, shortCommit } from "../../protocol/text.ts";
+
+function line(text: string): string {
+  return firstLine(text, 400);
+}
+
+const descriptions: { [Type in EventType]: (data: EventData<Type>) => string } = {
+  "project.created": ({ name }) => `created the project ${name}`,
+  "token.created": ({ name, role }) => `created the ${role} token ${name}`,
+  "token.revoked": ({ name }) => `revoked the token ${name}`,
+  "runner.online": ({ name }) => `the runner ${name} is online`,
+  "runner.offline": ({ name }) => `the runner ${name} has gone silent`,
+
+  "plan.started": ({ tasks, target }) => `started ${count(tasks, "task")} for ${target}`,
+  "plan.checked": ({ target, failure }) =>
+    failure ? `${target} fails before any change: ${line(failure.reason)}` : `${target} passes its own checks`,
+  "plan.finished": ({ status }) => `the plan ${status === "cancelled" ? "was cancelled" : status}`,
+
+  "task.started": ({ provider }) => (provider === "command" ? "started" : `started with ${provider}`),
+  "task.returned": ({ reason, attempt, attempts }) => `${line(reason)} (attempt ${attempt} of ${attempts})`,
+  "task.reminded": () => "stopped without handing in its work, and was reminded",
+  "task.finished": ({ status, commit, reason }) => {
+    if (commit) return `landed as ${shortCommit(commit)}`;
+    return reason ? `${status}: ${line(reason)}` : `${status}, with nothing to land`;
+  },
+  "task.retried": () => "will be tried again",
+
+  "agent.registered": ({ name }) => `registered the agent ${name}`,
+  "agent.notice": ({ text }) => line(text),
+  "agent.stopped": ({ savedRef, keptBecause }) => {
+    if (keptBecause) return `its workspace was kept: ${line(keptBecause)}`;
+    return savedRef ? `work that did not land is saved as ${savedRef}` : "its workspace was removed";
+  },
+
+  "workspace.created": ({ branch, base }) => `works on ${branch}, from ${shortCommit(base)}`,
+  "workspace.failed": ({ reason }) => `could not get a workspace: ${line(reason)}`,
+
+  "turn.started": () => "began a turn",
+  "turn.ended": ({ outcome }) => `ended a turn: ${outcome}`,
+
+  "submission.queued": ({ commit }) => `handed in ${shortCommit(commit)}`,
+  "submission.refused": ({ reason }) => `could not hand in its work: ${line(reason)}`,
+  "submission.unchanged": () => "has nothing to land",
+  "submission.gating": ({ gate }) => (gate ? `at the gate: ${firstLine(gate)}` : "landing without a gate"),
+  "submission.conflicted": ({ paths }) => `conflicts with the target in ${listSome(paths)}`,
+  "submission.failed": ({ reason }) => line(reason),
+  "submission.outdated": () => "the target moved, so it will be tested again",
+  "submission.held": ({ reason }) => `cannot land yet: ${line(reason)}`,
+  "submission.released": () => "back in the queue",
+  "submission.landed": ({ commit }) => `moved the target to ${shortCommit(commit)}`,
+
+  "request.opened": ({ requestId, title }) => `needs you (${requestId}): ${line(title)}`,
+  "request.closed": ({ requestId, status }) => `${requestId} ${status === "expired" ? "" : "was "}${status}`,
+};
+
+export function describeEvent<Type extends EventType>(type: Type, data: EventData<Type>): string {
+  return descriptions[type](data);
+}

@@ -1,0 +1,3 @@
+export { lastCursor } from "./events.ts";
+export { historyHandlers } from "./handlers.ts";
+export { lastHeadline, logTopic, readLog } from "./logs.ts";

@@ -1,0 +1,59 @@
+// Transcripts and command output, stored in chunks outside the project's lock and its event log.
+
+import type { OutputOf } from "../../protocol/operations/index.ts";
+import { firstLine } from "../../protocol/text.ts";
+import type { LogEntry } from "../../protocol/views.ts";
+import type { Transaction } from "../store/store.ts";
+import { type Database, fromJson, type Subject, toJson } from "../store/tables.ts";
+
+const chunksPerPage = 50;
+
+/** Both the lock that keeps a plan's chunks in order and the bell that rings for a new one. */
+export function logTopic(planId: string | null): string {
+  return `logs:${planId}`;
+}
+
+export async function appendChunk(
+  tx: Transaction,
+  { planId, taskId, agentId }: Subject,
+  id: string,
+  entries: LogEntry[],
+): Promise<void> {
+  const latestAction = entries.findLast(({ kind }) => kind === "tool" || kind === "text");
+  const headline = latestAction ? firstLine(latestAction.text, 120) : null;
+
+  await tx.db
+    .insertInto("logChunks")
+    .values({ id, planId, taskId, agentId, headline, entries: toJson(entries) })
+    .onConflict((conflict) => conflict.column("id").doNothing())
+    .execute();
+  tx.ring(logTopic(planId));
+}
+
+export async function readLog(
+  db: Database,
+  { planId, taskId, after }: { planId: string; taskId?: string | undefined; after: string },
+): Promise<OutputOf<"logs.read">> {
+  let query = db.selectFrom("logChunks").selectAll().where("planId", "=", planId);
+  if (taskId !== undefined) query = query.where("taskId", "=", taskId);
+  const chunks = await query.where("seq", ">", Number(after)).orderBy("seq").limit(chunksPerPage).execute();
+
+  return {
+    entries: chunks.flatMap((chunk) => fromJson(chunk.entries).map((entry) => ({ ...entry, taskId: chunk.taskId }))),
+    cursor: String(chunks.at(-1)?.seq ?? after),
+  };
+}
+
+/** The last thing that a task's agent said or did, in one line. */
+export async function lastHeadline(db: Database, planId: string, taskId: string): Promise<string | undefined> {
+  const chunk = await db
+    .selectFrom("logChunks")
+    .select("headline")
+    .where("planId", "=", planId)
+    .where("taskId", "=", taskId)
+    .where("headline", "is not", null)
+    .orderBy("seq", "desc")
+    .limit(1)
+    .executeTakeFirst();
+  return chunk?.headline ?? undefined;
+}

@@ -1,0 +1,82 @@
+// The HTTP door: a route for each operation, and the few routes that are not operations.
+
+import {
+  localhostAllowedHostnames,
+  localhostAllowedOrigins,
+  validateHostHeader,
+  validateOriginHeader,
+} from "@modelcontextprotocol/server";
+import { Hono, type MiddlewareHandler } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import type { Logger } from "pino";
+import { idempotencyHeader } from "../../protocol/access.ts";
+import { errorStatuses, MusterError } from "../../protocol/errors.ts";
+import { limits } from "../../protocol/limits.ts";
+import { operationNames, operations } from "../../protocol/operations/index.ts";
+import { version } from "../../protocol/version.ts";
+import { invoke, toMusterError } from "../invoke.ts";
+import { createMcpDoor } from "../mcp/door.ts";
+import type { Store } from "../store/store.ts";
+import { streamEvents } from "./event-stream.ts";
+import { openApiDocument } from "./openapi.ts";
+import { admitRequest, readInput, readJson } from "./read-request.ts";
+
+/** Keeps out web pages, including those that point a name of their own at 127.0.0.1. */
+const loopbackOnly: MiddlewareHandler = (context, next) => {
+  const host = validateHostHeader(context.req.header("host"), localhostAllowedHostnames());
+  const origin = validateOriginHeader(context.req.header("origin"), localhostAllowedOrigins());
+  if (host.ok && origin.ok) return next();
+
+  const message = `The ${host.ok ? "Origin" : "Host"} header does not name this machine.`;
+  throw new MusterError("forbidden", message, "Reach the relay as 127.0.0.1 or localhost.");
+};
+
+const limitBody = bodyLimit({
+  maxSize: limits.bodyBytes,
+  onError() {
+    throw new MusterError("too_large", `The body is over the limit of ${limits.bodyBytes / 2 ** 20} MiB.`);
+  },
+});
+
+export function createApp(store: Store, log: Logger): Hono {
+  const app = new Hono();
+  const serveMcp = createMcpDoor(log);
+
+  app.use(loopbackOnly);
+  app.post("*", limitBody);
+
+  app.get("/healthz", (context) => context.json({ ok: true, version }));
+
+  app.get("/api/openapi.json", async (context) => {
+    await admitRequest(store, context);
+    return context.json(openApiDocument());
+  });
+
+  app.get("/api/events", (context) => streamEvents(store, context));
+
+  app.all("/mcp", async (context) => {
+    const visit = await admitRequest(store, context);
+    const body = context.req.method === "POST" ? await readJson(context) : undefined;
+    return serveMcp(visit, context.req.raw, body);
+  });
+
+  for (const name of operationNames) {
+    app.on(operations[name].method, operations[name].path, async (context) => {
+      const visit = await admitRequest(store, context);
+      const { input, idempotencyKey = context.req.header(idempotencyHeader) } = await readInput(context);
+      return context.json(await invoke(visit, name, input, idempotencyKey));
+    });
+  }
+
+  app.notFound(({ req }) => {
+    throw new MusterError("not_found", `There is no route ${req.method} ${req.path}.`, "See /api/openapi.json.");
+  });
+
+  app.onError((thrown, context) => {
+    const error = toMusterError(thrown, log);
+    if (error.code === "unauthorized") context.header("www-authenticate", "Bearer");
+    return context.json(error.toJSON(), errorStatuses[error.code]);
+  });
+
+  return app;
+}

@@ -1,0 +1,103 @@
+import { z } from "zod";
+import { idempotencyHeader, projectHeader } from "../../protocol/access.ts";
+import { errorBody } from "../../protocol/errors.ts";
+import { type Operation, operationNames, operations, pathFields } from "../../protocol/operations/index.ts";
+import { version } from "../../protocol/version.ts";
+
+type JsonSchema = z.core.JSONSchema.JSONSchema;
+
+export function jsonSchemaOf(schema: z.ZodType, io: "input" | "output"): JsonSchema {
+  const { $schema: _dialect, ...rest } = z.toJSONSchema(schema, { io });
+  return rest;
+}
+
+function json(schema: object): object {
+  return { content: { "application/json": { schema } } };
+}
+
+function header(name: string, description: string): object {
+  return { name, in: "header", description, schema: { type: "string" } };
+}
+
+const failure = { description: "An error.", ...json({ $ref: "#/components/schemas/Error" }) };
+
+function describeOperation(name: string, contract: Operation): object {
+  const { properties = {}, required = [], ...input } = jsonSchemaOf(contract.input, "input");
+  const inPath = pathFields(contract);
+  const hasBody = contract.method === "POST";
+  const fields = Object.entries(properties);
+
+  const parameters = fields
+    .filter(([field]) => !hasBody || inPath.includes(field))
+    .map(([field, schema]) => ({
+      name: field,
+      in: inPath.includes(field) ? "path" : "query",
+      required: required.includes(field),
+      schema,
+    }));
+  const body = {
+    ...input,
+    properties: {
+      ...Object.fromEntries(fields.filter(([field]) => !inPath.includes(field))),
+      idempotencyKey: { type: "string" },
+    },
+    required: required.filter((field) => !inPath.includes(field)),
+  };
+
+  return {
+    operationId: name,
+    summary: contract.summary,
+    security: [{ token: [contract.scope] }],
+    parameters: [
+      ...parameters,
+      header(projectHeader, "The project, if it is not the token's own."),
+      ...(contract.method === "GET" ? [] : [header(idempotencyHeader, "A repeat with this key has no effect.")]),
+    ],
+    ...(hasBody && { requestBody: json(body) }),
+    responses: { 200: { description: "Done.", ...json(jsonSchemaOf(contract.output, "output")) }, default: failure },
+  };
+}
+
+/** The routes that are not operations. */
+const otherPaths = {
+  "/healthz": {
+    get: { summary: "Answers while the relay is up.", responses: { 200: { description: "It is up." } } },
+  },
+  "/api/events": {
+    get: {
+      summary: "The events of activity.list as server-sent events, from now or after Last-Event-ID.",
+      security: [{ token: ["events"] }],
+      parameters: [
+        ...["for", "planId", "stream", "after"].map((name) => ({ name, in: "query", schema: { type: "string" } })),
+        header("last-event-id", "The id of the last event received."),
+      ],
+      responses: { 200: { description: "The stream.", content: { "text/event-stream": {} } }, default: failure },
+    },
+  },
+  "/mcp": {
+    post: {
+      summary: "Stateless MCP. The tools depend on the token's role.",
+      security: [{ token: [] }],
+      responses: { 200: { description: "A JSON-RPC response." }, default: failure },
+    },
+  },
+};
+
+export function openApiDocument(): object {
+  const paths: Record<string, object> = { ...otherPaths };
+  for (const name of operationNames) {
+    const contract: Operation = operations[name];
+    const path = contract.path.replace(/:(\w+)/g, "{$1}");
+    paths[path] = { ...paths[path], [contract.method.toLowerCase()]: describeOperation(name, contract) };
+  }
+
+  return {
+    openapi: "3.1.0",
+    info: { title: "Muster", version },
+    paths,
+    components: {
+      schemas: { Error: jsonSchemaOf(errorBody, "output") },
+      securitySchemes: { token: { type: "http", scheme: "bearer" } },
+    },
+  };
+}

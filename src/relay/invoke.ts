@@ -1,0 +1,73 @@
+// The path that every call takes: scope, project, input, then the handler. Doors only translate to and from it.
+
+import type { Logger } from "pino";
+import { hasScope } from "../protocol/access.ts";
+import { MusterError } from "../protocol/errors.ts";
+import { type OperationName, type OutputOf, operations } from "../protocol/operations/index.ts";
+import { parseInput } from "../protocol/problems.ts";
+import { assertTokenLive, authenticate, onceForKey, resolveProject } from "./access/index.ts";
+import type { Call } from "./call.ts";
+import { handlers } from "./handlers.ts";
+import { type Store, systemStream } from "./store/store.ts";
+
+export interface Credentials {
+  token: string | undefined;
+  project: string | undefined;
+}
+
+/** A caller whose token and project have been checked. */
+export interface Visit extends Pick<Call, "caller" | "projectId"> {
+  store: Store;
+  token: string;
+  signal: AbortSignal;
+}
+
+export async function admit(store: Store, credentials: Credentials, signal: AbortSignal): Promise<Visit> {
+  const { token = "", project } = credentials;
+  const caller = await authenticate(store.engine.db, token);
+  const projectId = await resolveProject(store.engine.db, caller, project);
+  return { store, token, caller, projectId, signal };
+}
+
+export async function invoke<Name extends OperationName>(
+  { store, token, caller, projectId, signal }: Visit,
+  name: Name,
+  rawInput: unknown,
+  idempotencyKey?: string,
+): Promise<OutputOf<Name>> {
+  const { scope, input: schema } = operations[name];
+  if (!hasScope(caller.role, scope)) {
+    const message = `A token with the role "${caller.role}" cannot call ${name}.`;
+    throw new MusterError("forbidden", message, `It needs the scope "${scope}".`);
+  }
+
+  const input = parseInput(schema, rawInput);
+  const call: Call = {
+    caller,
+    projectId,
+    now: store.now,
+    db: store.engine.db,
+    read: store.engine.read,
+    until: ({ waitMs, topic = projectId }, look, isEnough) =>
+      store.doorbell.until({ topic, waitMs, signal }, look, isEnough),
+    write: (work, { system, secret, lock } = {}) =>
+      store.write({ projectId: system ? systemStream : projectId, actor: caller.name, lock }, async (tx) => {
+        await assertTokenLive(tx.db, caller);
+        if (idempotencyKey === undefined) return work(tx);
+
+        const sealWith = secret ? token : undefined;
+        const request = [projectId, name, input];
+        return onceForKey(tx, { callerId: caller.id, key: idempotencyKey, request, sealWith }, work);
+      }),
+  };
+
+  return handlers[name](call, input as never);
+}
+
+/** What a caller is told of a failure. One that nobody planned for is logged, and its details stay there. */
+export function toMusterError(error: unknown, log: Logger): MusterError {
+  if (error instanceof MusterError) return error;
+
+  log.error({ err: error }, "a call failed");
+  return new MusterError("internal", "The relay could not complete the call.", "Its log says why.");
+}

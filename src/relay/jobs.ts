@@ -1,0 +1,63 @@
+// The periodic jobs. Each checks again inside its transaction, so several replicas may run it at once.
+
+import type { Logger } from "pino";
+import { forgetOldReplies } from "./access/index.ts";
+import { stopOverdueTurns } from "./agents/index.ts";
+import type { Job, JobContext } from "./job.ts";
+import { startWaitingTasks } from "./plans/index.ts";
+import { expireRequests } from "./requests/index.ts";
+import { markSilentRunners } from "./runners/index.ts";
+import type { Store } from "./store/store.ts";
+
+const jobs: { run: Job; everyMs: number }[] = [
+  { run: markSilentRunners, everyMs: 1000 },
+  { run: stopOverdueTurns, everyMs: 1000 },
+  { run: expireRequests, everyMs: 1000 },
+  { run: startWaitingTasks, everyMs: 1000 },
+  { run: forgetOldReplies, everyMs: 3_600_000 },
+];
+
+const tickMs = 1000;
+/** A longer gap between good ticks means that the machine slept or the database was away. */
+const outageMs = 20_000;
+
+/** Starts the jobs, and returns the function that stops them. */
+export function startJobs(store: Store, log: Logger): () => Promise<void> {
+  const lastRuns = new Map<Job, number>();
+  let awakeSince = store.now();
+  let lastTickAt = awakeSince;
+  let ticking: Promise<void> | undefined;
+
+  async function tick(): Promise<void> {
+    const now = store.now();
+    await store.engine.db.selectFrom("streams").select("id").limit(1).execute();
+    if (now - lastTickAt > outageMs) awakeSince = now;
+    lastTickAt = now;
+
+    const context: JobContext = {
+      db: store.engine.db,
+      now,
+      hasElapsed: (since, periodMs) => now - Math.max(since, awakeSince) >= periodMs,
+      write: (projectId, work) => store.write({ projectId, actor: "relay" }, work),
+    };
+
+    for (const { run, everyMs } of jobs) {
+      if (now - (lastRuns.get(run) ?? 0) < everyMs - tickMs / 2) continue;
+      lastRuns.set(run, now);
+      await run(context).catch((error) => log.error({ err: error, job: run.name }, "a job failed"));
+    }
+  }
+
+  const timer = setInterval(() => {
+    ticking ??= tick()
+      .catch((error) => log.error({ err: error }, "the database is not answering"))
+      .finally(() => {
+        ticking = undefined;
+      });
+  }, tickMs);
+
+  return async () => {
+    clearInterval(timer);
+    await ticking;
+  };
+}

@@ -1,0 +1,24 @@
+import { clip, firstLine, paragraphs } from "../../protocol/text.ts";
+import type { MessageParts } from "../store/tables.ts";
+
+const longestSubject = 72;
+
+/** The agent's own words where it gave any, or else the task's. The task is always there to read. */
+export function commitMessage({ summary, ownMessage, title, description, trailers }: MessageParts): string {
+  const words = (summary || ownMessage || title).trim();
+  const opening = firstLine(words, words.length + 1);
+  const subject = subjectFrom(opening);
+  // Where the subject had to be cut, the body repeats the line in full.
+  const body = subject === opening ? words.slice(opening.length).trim() : words;
+
+  const task = description === words ? null : `Task: ${clip(description, 2000)}`;
+  const trailerLines = Object.entries(trailers).map(([key, value]) => `${key}: ${value}`);
+  return `${paragraphs(subject, body, task, trailerLines.join("\n"))}\n`.replaceAll("\0", "");
+}
+
+function subjectFrom(line: string): string {
+  if (line.length <= longestSubject) return line;
+
+  const firstSentence = /^(.{10,72}?)[.;:] /.exec(line)?.[1];
+  return firstSentence ?? clip(line, longestSubject).replace(/\s+\S*…$/, "…");
+}

@@ -1,0 +1,110 @@
+import { MusterError } from "../../protocol/errors.ts";
+import { toMs } from "../../protocol/fields.ts";
+import { newId } from "../../protocol/ids.ts";
+import type { ParsedInputOf } from "../../protocol/operations/index.ts";
+import type { TaskEntry } from "../../protocol/plan-file.ts";
+import { fillPrompt, inputVariables, resolveInputs } from "../../protocol/plan-inputs.ts";
+import { clip, firstLine } from "../../protocol/text.ts";
+import { gateLane } from "../landing/index.ts";
+import { getRunner, issueCommand } from "../runners/index.ts";
+import { inBatches, type Transaction } from "../store/store.ts";
+import { type PlanRow, type TaskRow, type TaskSpec, toJson } from "../store/tables.ts";
+import { termsOf } from "./queries.ts";
+import { scheduleTasks } from "./scheduler.ts";
+
+type NewPlan = ParsedInputOf<"plans.create">;
+
+const defaultAttempts = 3;
+const defaultTimeout = "2h";
+
+/** What every task starts with, and returns to when it is retried. */
+export const notStarted = {
+  status: "pending",
+  agentId: null,
+  submissionId: null,
+  feedbackSent: 0,
+  reminded: 0,
+  returns: 0,
+  interruptions: 0,
+  cascaded: 0,
+  reason: null,
+  startedAt: null,
+  finishedAt: null,
+} as const satisfies Partial<TaskRow>;
+
+function providerOf(entry: TaskEntry, { plan, config }: NewPlan): string {
+  if (entry.run !== undefined) return "command";
+
+  const provider = entry.provider ?? plan.provider ?? config.provider;
+  if (provider !== undefined && provider !== "command") return provider;
+  const hint = 'Set "provider" on the task or the plan, to claude or codex for example.';
+  throw new MusterError("invalid_input", `The task "${entry.id}" has a prompt and no agent to take it.`, hint);
+}
+
+function specOf(entry: TaskEntry, { plan, config }: NewPlan, inputs: Record<string, string>): TaskSpec {
+  // A plan's model belongs to the plan's provider, and would mean nothing to another.
+  const planProvider = plan.provider ?? config.provider;
+  const inherited = (entry.provider ?? planProvider) === planProvider ? plan : undefined;
+
+  return {
+    work: entry.run ?? fillPrompt(entry.prompt ?? "", inputs),
+    model: entry.model ?? inherited?.model ?? null,
+    effort: entry.effort ?? inherited?.effort ?? null,
+    approvalMode: entry.approvalMode ?? plan.approvalMode ?? config.approvalMode,
+    attempts: entry.attempts ?? plan.attempts ?? defaultAttempts,
+    timeoutMs: toMs(entry.timeout ?? plan.timeout ?? defaultTimeout),
+  };
+}
+
+export async function createPlan(tx: Transaction, input: NewPlan): Promise<PlanRow> {
+  const { repositoryId, runnerId, environmentId, config, plan: file } = input;
+  await getRunner(tx.db, runnerId);
+
+  const planId = newId("plan", 8);
+  const inputs = resolveInputs(file, input.inputs);
+  const needs = file.tasks.flatMap(({ id, needs }) =>
+    [...new Set(needs)].map((neededId) => ({ planId, taskId: id, neededId })),
+  );
+  const tasks = file.tasks.map((entry, position) => {
+    const spec = specOf(entry, input, inputs);
+    return {
+      ...notStarted,
+      planId,
+      taskId: entry.id,
+      position,
+      title: firstLine(spec.work),
+      provider: providerOf(entry, input),
+      spec: toJson(spec),
+      unmetNeeds: new Set(entry.needs).size,
+    };
+  });
+
+  const plan: PlanRow = {
+    id: planId,
+    projectId: tx.projectId,
+    repositoryId,
+    runnerId,
+    title: file.name ?? clip(tasks.map(({ taskId }) => taskId).join(", "), 72),
+    status: "running",
+    config: toJson(config),
+    variables: toJson(inputVariables(inputs)),
+    concurrency: file.concurrency,
+    environmentIds: toJson(environmentId ? [environmentId] : []),
+    redTarget: null,
+    createdAt: tx.now,
+    finishedAt: null,
+  };
+
+  await tx.db.insertInto("plans").values(plan).execute();
+  for (const batch of inBatches(tasks)) await tx.db.insertInto("tasks").values(batch).execute();
+  for (const batch of inBatches(needs)) await tx.db.insertInto("needs").values(batch).execute();
+  tx.emit("plan.started", { planId }, { title: plan.title, target: config.target, tasks: tasks.length });
+
+  // In the gate's lane, the verdict on the bare target comes before any on a submission.
+  if (config.gate !== null) {
+    const address = { runnerId, planId, ownerId: planId, lane: gateLane(repositoryId) };
+    await issueCommand(tx, "target.check", address, termsOf(plan));
+  }
+  scheduleTasks(tx);
+  return plan;
+}

@@ -1,0 +1,130 @@
+// The steps that move a task along once it has an agent.
+
+import { isLive } from "../../protocol/statuses.ts";
+import { firstLine, paragraphs } from "../../protocol/text.ts";
+import { getSpawned, lastTurn, type Spawned, startTurn, stopAgent } from "../agents/index.ts";
+import { cancelSubmission, findSubmission, requeueSubmission, submit } from "../landing/index.ts";
+import { listOpenRequests, openRequest, withdrawRequests } from "../requests/index.ts";
+import type { Transaction } from "../store/store.ts";
+import { fromJson, type TaskRow } from "../store/tables.ts";
+import { failTask } from "./finish-task.ts";
+import { type NextStep, nextStep } from "./next-step.ts";
+import { instructions, personsAnswer } from "./prompts.ts";
+import { isCommand, type TaskInPlan, termsOf, updatePlan, updateTask } from "./queries.ts";
+import { startTask } from "./scheduler.ts";
+
+export function agentOf(tx: Transaction, task: TaskRow): Promise<Spawned> {
+  if (task.agentId === null) throw new Error(`The task ${task.taskId} has no agent`);
+  return getSpawned(tx.db, task.agentId);
+}
+
+/** Starts a turn. Feedback that the agent has not yet answered with new work goes with every one. */
+export async function promptAgent(tx: Transaction, { plan, task }: TaskInPlan, message?: string): Promise<void> {
+  const spawned = await agentOf(tx, task);
+  const config = fromJson(plan.config);
+  const { work, model, effort, approvalMode, timeoutMs } = fromJson(task.spec);
+  const commands = [config.setup, config.gate].filter((command) => typeof command === "string");
+
+  if (task.feedback) await updateTask(tx, task, { feedbackSent: 1 });
+  await startTurn(tx, spawned, {
+    site: termsOf(plan).site,
+    brief: work,
+    message: paragraphs(message, task.feedback) || null,
+    timeoutMs,
+    launch: {
+      provider: task.provider,
+      model,
+      effort,
+      policy: { mode: approvalMode, commands, allow: config.allow },
+      instructions: instructions(spawned.agent.name, spawned.workspace.branch ?? "", config, approvalMode),
+      variables: { ...fromJson(plan.variables), MUSTER_PLAN: plan.id, MUSTER_TASK: task.taskId },
+    },
+  });
+}
+
+/** Submits the workspace as it stands, in place of any earlier submission that is still waiting. */
+export async function handIn(tx: Transaction, { plan, task }: TaskInPlan, summary: string | null): Promise<void> {
+  const spawned = await agentOf(tx, task);
+  const { work } = fromJson(task.spec);
+
+  await cancelSubmission(tx, task.submissionId);
+  await withdrawRequests(tx, { agentId: spawned.agent.id, kind: "stop" });
+  const submissionId = await submit(tx, spawned, termsOf(plan), {
+    summary: summary ?? task.summary,
+    ownMessage: null,
+    title: isCommand(task) ? `Run the task ${task.taskId}` : firstLine(work, 500),
+    description: work,
+    trailers: {
+      "Muster-Plan": plan.id,
+      "Muster-Task": task.taskId,
+      "Muster-Agent": `${spawned.agent.name} (${task.provider})`,
+    },
+  });
+  await updateTask(tx, task, { submissionId, summary: summary ?? task.summary });
+}
+
+export async function askPerson(
+  tx: Transaction,
+  { plan, task }: TaskInPlan,
+  title: string,
+  detail = "",
+): Promise<void> {
+  await openRequest(tx, task, { repositoryId: plan.repositoryId, kind: "stop", title, detail });
+}
+
+/** Carries on after the person has cleared a stop. Work that was never judged at fault is tried again first. */
+export async function resumeTask(tx: Transaction, held: TaskInPlan, answer: string | null): Promise<void> {
+  const { plan, task } = held;
+  const submission = await findSubmission(tx.db, task.submissionId);
+  await updateTask(tx, task, { reminded: 0, interruptions: 0 });
+
+  const failedOnRedTarget = submission?.status === "failed" && task.feedback === null;
+  if (failedOnRedTarget) await updatePlan(tx, plan.id, { redTarget: null });
+  if (submission && (submission.status === "held" || failedOnRedTarget)) {
+    return requeueSubmission(tx, submission, termsOf(plan));
+  }
+
+  const { agent } = await agentOf(tx, task);
+  if (agent.state === "idle" && !isLive(submission?.status)) await promptAgent(tx, held, personsAnswer(answer));
+}
+
+/** Takes the next step, unless the task is waiting for its agent, the queue or the person. */
+export async function continueTask(tx: Transaction, held: TaskInPlan): Promise<void> {
+  const { agent } = await agentOf(tx, held.task);
+  const submission = await findSubmission(tx.db, held.task.submissionId);
+  if (agent.state !== "idle" || isLive(submission?.status)) return;
+  if ((await listOpenRequests(tx.db, { projectId: tx.projectId, agentId: agent.id })).length > 0) return;
+
+  const turn = await lastTurn(tx.db, agent.id);
+  if (!turn?.outcome) throw new Error(`The idle agent ${agent.name} has no finished turn`);
+
+  const refusal = submission?.status === "refused" ? submission.reason : null;
+  await takeStep(tx, held, nextStep(held.task, { outcome: turn.outcome, text: turn.text ?? "", refusal }));
+}
+
+async function takeStep(tx: Transaction, held: TaskInPlan, step: NextStep): Promise<void> {
+  const { task } = held;
+
+  switch (step.do) {
+    case "hand-in":
+      return handIn(tx, held, null);
+    case "run-again":
+      await stopAgent(tx, (await agentOf(tx, task)).agent.id);
+      await updateTask(tx, task, { interruptions: task.interruptions + 1 });
+      return startTask(tx, held);
+    case "send-feedback":
+      return promptAgent(tx, held);
+    case "remind":
+      await updateTask(tx, task, { reminded: 1 });
+      tx.emit("task.reminded", task, {});
+      return promptAgent(tx, held, step.message);
+    case "resume":
+      await updateTask(tx, task, { interruptions: task.interruptions + 1 });
+      tx.emit("agent.notice", task, { text: "was cut off, and is being resumed" });
+      return promptAgent(tx, held, step.message);
+    case "ask-person":
+      return askPerson(tx, held, step.title, step.detail);
+    case "fail":
+      return failTask(tx, task, step.reason);
+  }
+}

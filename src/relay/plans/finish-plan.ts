@@ -1,0 +1,43 @@
+import { openTaskStatuses, type PlanStatus, type TaskStatus } from "../../protocol/statuses.ts";
+import { hasUnfinishedCommands, issueCommand, withdrawCommands } from "../runners/index.ts";
+import type { Transaction } from "../store/store.ts";
+import { type Database, fromJson, toJson } from "../store/tables.ts";
+import { getPlan, updatePlan } from "./queries.ts";
+
+async function hasTask(db: Database, planId: string, statuses: readonly TaskStatus[]): Promise<boolean> {
+  const task = await db
+    .selectFrom("tasks")
+    .select("taskId")
+    .where("planId", "=", planId)
+    .where("status", "in", statuses)
+    .limit(1)
+    .executeTakeFirst();
+  return task !== undefined;
+}
+
+async function finalStatus(db: Database, planId: string): Promise<PlanStatus> {
+  if (await hasTask(db, planId, ["failed"])) return "failed";
+  return (await hasTask(db, planId, ["cancelled"])) ? "cancelled" : "succeeded";
+}
+
+/** A plan is over when its tasks are, and the runner has stopped and cleared away all that it ran. */
+export function finishPlanIfOver(tx: Transaction, planId: string): void {
+  tx.afterReactions(`finish:${planId}`, async () => {
+    if (await hasTask(tx.db, planId, openTaskStatuses)) return;
+
+    await withdrawCommands(tx, planId, ["target.check"]);
+    const plan = await getPlan(tx.db, tx.projectId, planId);
+    if (plan.status !== "running" || (await hasUnfinishedCommands(tx.db, planId))) return;
+
+    const environmentIds = fromJson(plan.environmentIds);
+    if (environmentIds.length > 0) {
+      await updatePlan(tx, planId, { environmentIds: toJson([]) });
+      await issueCommand(tx, "plan.release", { runnerId: plan.runnerId, planId, ownerId: planId }, { environmentIds });
+      return;
+    }
+
+    const status = await finalStatus(tx.db, planId);
+    await updatePlan(tx, planId, { status, finishedAt: tx.now });
+    tx.emit("plan.finished", { planId }, { status });
+  });
+}

@@ -1,0 +1,89 @@
+// The ends of a task, and what each means for the tasks that need it.
+
+import type { SelectQueryBuilder } from "kysely";
+import { isOpen } from "../../protocol/statuses.ts";
+import { getAgent, limitRunningTurn, stopAgent } from "../agents/index.ts";
+import { cancelSubmission } from "../landing/index.ts";
+import { withdrawRequests } from "../requests/index.ts";
+import type { Transaction } from "../store/store.ts";
+import type { Tables, TaskRow } from "../store/tables.ts";
+import { finishPlanIfOver } from "./finish-plan.ts";
+import { updateTask } from "./queries.ts";
+import { scheduleTasks } from "./scheduler.ts";
+
+/** Time for an agent whose work has landed to end its turn by itself, so that its cost is reported. */
+const lastWordsMs = 30_000;
+
+type Ending = Pick<TaskRow, "status" | "commit" | "reason"> & Partial<Pick<TaskRow, "cascaded">>;
+
+async function recordEnd(tx: Transaction, task: TaskRow, ending: Ending): Promise<void> {
+  await updateTask(tx, task, { ...ending, finishedAt: tx.now });
+  tx.emit("task.finished", task, { status: ending.status, commit: ending.commit, reason: ending.reason });
+  if (task.agentId) await withdrawRequests(tx, { agentId: task.agentId });
+
+  scheduleTasks(tx);
+  finishPlanIfOver(tx, task.planId);
+}
+
+function dependantIds(
+  tx: Transaction,
+  { planId, taskId }: TaskRow,
+): SelectQueryBuilder<Tables, "needs", { taskId: string }> {
+  return tx.db.selectFrom("needs").select("taskId").where("planId", "=", planId).where("neededId", "=", taskId);
+}
+
+/** `commit` is null for a task that changed nothing. */
+export async function completeTask(tx: Transaction, task: TaskRow, commit: string | null): Promise<void> {
+  await recordEnd(tx, task, { status: commit ? "landed" : "done", commit, reason: null });
+  await tx.db
+    .updateTable("tasks")
+    .set((row) => ({ unmetNeeds: row("unmetNeeds", "-", 1) }))
+    .where("planId", "=", task.planId)
+    .where("taskId", "in", dependantIds(tx, task))
+    .execute();
+
+  if (task.agentId === null) return;
+  const agent = await getAgent(tx.db, task.agentId);
+  await (agent.state === "busy" ? limitRunningTurn(tx, agent.id, lastWordsMs) : stopAgent(tx, agent.id));
+}
+
+/** Ends one task without success and stops its agent. Its dependants are left as they are. */
+export async function abandonTask(
+  tx: Transaction,
+  task: TaskRow,
+  status: "failed" | "cancelled",
+  reason: string,
+): Promise<void> {
+  if (!isOpen(task.status)) return;
+
+  await recordEnd(tx, task, { status, commit: null, reason });
+  await cancelSubmission(tx, task.submissionId);
+  if (task.agentId) await stopAgent(tx, task.agentId);
+}
+
+export async function cancelDependants(tx: Transaction, root: TaskRow): Promise<void> {
+  const fate = root.status === "failed" ? "failed" : "was cancelled";
+  const reason = `It depends on "${root.taskId}", which ${fate}. \`muster retry ${root.taskId}\` revives it.`;
+
+  // The list grows as it is walked.
+  const reached = [root];
+  for (const task of reached) {
+    const dependants = await tx.db
+      .selectFrom("tasks")
+      .selectAll()
+      .where("planId", "=", task.planId)
+      .where("taskId", "in", dependantIds(tx, task))
+      .execute();
+
+    for (const dependant of dependants.filter(({ status }) => status === "pending")) {
+      await recordEnd(tx, dependant, { status: "cancelled", commit: null, reason, cascaded: 1 });
+      reached.push(dependant);
+    }
+  }
+}
+
+export async function failTask(tx: Transaction, task: TaskRow, reason: string): Promise<void> {
+  const next = `See \`muster logs ${task.taskId}\`, then \`muster retry ${task.taskId}\`.`;
+  await abandonTask(tx, task, "failed", `${reason}\n\n${next}`);
+  await cancelDependants(tx, task);
+}

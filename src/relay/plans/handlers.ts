@@ -1,0 +1,63 @@
+import { MusterError } from "../../protocol/errors.ts";
+import type { planOperations } from "../../protocol/operations/plans.ts";
+import { isOpen } from "../../protocol/statuses.ts";
+import type { Handlers } from "../call.ts";
+import { logTopic, readLog } from "../history/index.ts";
+import type { Transaction } from "../store/store.ts";
+import type { TaskRow } from "../store/tables.ts";
+import { createPlan } from "./create-plan.ts";
+import { abandonTask, cancelDependants } from "./finish-task.ts";
+import { getPlan, getTask, listTasks } from "./queries.ts";
+import { retryTasks } from "./retry.ts";
+import { summarisePlan, viewPlan } from "./view.ts";
+
+function cancelTask(tx: Transaction, task: TaskRow): Promise<void> {
+  return abandonTask(tx, task, "cancelled", `It was cancelled. \`muster retry ${task.taskId}\` starts it again.`);
+}
+
+export const planOperationHandlers: Handlers<keyof typeof planOperations | "logs.read"> = {
+  "plans.create": (call, input) => call.write(async (tx) => summarisePlan(await createPlan(tx, input))),
+
+  async "plans.list"({ db, projectId }, { limit, ...filter }) {
+    const rows = await db
+      .selectFrom("plans")
+      .selectAll()
+      .where((row) => row.and({ projectId, ...filter }))
+      .orderBy("seq", "desc")
+      .limit(limit)
+      .execute();
+    return { plans: rows.map(summarisePlan) };
+  },
+
+  "plans.get": (call, { planId }) => call.read((db) => viewPlan(db, call.projectId, planId)),
+
+  async "plans.cancel"(call, { planId, taskId }) {
+    await call.write(async (tx) => {
+      await getPlan(tx.db, tx.projectId, planId);
+      if (taskId === undefined) {
+        for (const task of await listTasks(tx.db, planId)) await cancelTask(tx, task);
+        return;
+      }
+
+      const task = await getTask(tx.db, planId, taskId);
+      if (!isOpen(task.status)) throw new MusterError("wrong_state", `"${taskId}" is already ${task.status}.`);
+      await cancelTask(tx, task);
+      await cancelDependants(tx, task);
+    });
+    return call.read((db) => viewPlan(db, call.projectId, planId));
+  },
+
+  "plans.retry": (call, input) => call.write(async (tx) => ({ retried: await retryTasks(tx, input) })),
+
+  async "logs.read"(call, { waitMs, ...filter }) {
+    const { planId, taskId } = filter;
+    await getPlan(call.db, call.projectId, planId);
+    if (taskId !== undefined) await getTask(call.db, planId, taskId);
+
+    return call.until(
+      { waitMs, topic: logTopic(planId) },
+      () => readLog(call.db, filter),
+      (page) => page.entries.length > 0,
+    );
+  },
+};

@@ -1,0 +1,9 @@
+import { planOperationHandlers } from "./handlers.ts";
+import { taskAgentHandlers } from "./task-agent-handlers.ts";
+
+export { planCommandEnds } from "./command-ends.ts";
+export { finishPlanIfOver } from "./finish-plan.ts";
+export { planReactions } from "./reactions.ts";
+export { startWaitingTasks } from "./scheduler.ts";
+
+export const planHandlers = { ...planOperationHandlers, ...taskAgentHandlers };

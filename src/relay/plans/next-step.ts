@@ -1,0 +1,56 @@
+// What happens to a task whose agent is idle and has nothing in the landing queue.
+
+import type { TurnOutcome } from "../../protocol/statuses.ts";
+import { firstLine, paragraphs } from "../../protocol/text.ts";
+import type { TaskRow } from "../store/tables.ts";
+import { interruptionNotice, reminder } from "./prompts.ts";
+import { isCommand } from "./queries.ts";
+
+export type NextStep =
+  | { do: "hand-in" }
+  | { do: "run-again" }
+  | { do: "send-feedback" }
+  | { do: "remind" | "resume"; message: string }
+  | { do: "ask-person"; title: string; detail: string }
+  | { do: "fail"; reason: string };
+
+export interface LastTurn {
+  outcome: TurnOutcome;
+  text: string;
+  /** Why the work that it last tried to hand in was refused. */
+  refusal: string | null;
+}
+
+const mostInterruptions = 3;
+
+function afterCommand(task: TaskRow, { outcome, text, refusal }: LastTurn): NextStep {
+  if (refusal) return { do: "fail", reason: refusal };
+  if (outcome === "succeeded") return { do: "hand-in" };
+  if (outcome === "interrupted" && task.interruptions < mostInterruptions) return { do: "run-again" };
+  return { do: "fail", reason: text };
+}
+
+function afterAgent(task: TaskRow, { outcome, text, refusal }: LastTurn): NextStep {
+  if (task.feedback && !task.feedbackSent) return { do: "send-feedback" };
+
+  switch (outcome) {
+    case "cancelled":
+      return { do: "fail", reason: text };
+    case "failed":
+      return { do: "ask-person", title: firstLine(text, 300), detail: text };
+    case "interrupted":
+      if (task.interruptions < mostInterruptions) return { do: "resume", message: interruptionNotice };
+      return { do: "ask-person", title: "The agent keeps being cut off.", detail: text };
+    case "succeeded":
+      if (!task.reminded) return { do: "remind", message: reminder(refusal) };
+      return {
+        do: "ask-person",
+        title: `The agent stopped without handing in its work: ${firstLine(text, 200) || "it said nothing."}`,
+        detail: paragraphs(text, refusal && `Its work was refused. ${refusal}`),
+      };
+  }
+}
+
+export function nextStep(task: TaskRow, turn: LastTurn): NextStep {
+  return isCommand(task) ? afterCommand(task, turn) : afterAgent(task, turn);
+}

@@ -1,0 +1,56 @@
+// Everything that Muster says to an agent.
+
+import type { ApprovalMode } from "../../protocol/fields.ts";
+import type { PinnedConfig } from "../../protocol/repository-config.ts";
+import { listSome, paragraphs } from "../../protocol/text.ts";
+
+const handIn = "call relay_workspace_ready";
+
+export function instructions(agent: string, branch: string, config: PinnedConfig, mode: ApprovalMode): string {
+  const opening = `You are "${agent}", one of several agents that Muster runs side by side on this repository. Nobody is watching live.`;
+  if (mode === "read-only") {
+    return paragraphs(
+      opening,
+      `Your task is read-only: change nothing. When you have your findings, ${handIn} with them as the summary, then end your turn.`,
+    );
+  }
+
+  return paragraphs(
+    opening,
+    `You work in a git worktree of your own, on the branch ${branch}. Stay inside it. Do not switch branches, stash, push or change git's config: the person and the other agents share those.`,
+    config.gate && `Your work lands on ${config.target} only if this passes with it: ${config.gate}`,
+    `When the task is done, ${handIn} with a commit message as the summary, then end your turn. Nothing lands until you call it, and you need not commit first. Call it too if no change was needed. If you cannot go on without the person, end your turn with your question.`,
+  );
+}
+
+export function conflictFeedback(target: string, paths: string[]): string {
+  return paragraphs(
+    `Your work did not land. ${target} has moved on, and conflicts with it in: ${listSome(paths, 50)}`,
+    `Run \`git merge ${target}\`, resolve each conflict so that both changes keep their purpose, and commit the merge. Then ${handIn} again.`,
+  );
+}
+
+export function gateFeedback(target: string, reason: string, output: string): string {
+  return paragraphs(
+    `Your work did not land. ${reason} The end of its output:`,
+    `<output>\n${output}\n</output>`,
+    `It ran on your work combined with the latest ${target}. If it passes in your worktree, run \`git merge ${target}\` first. Fix the cause, without weakening the tests, then ${handIn} again.`,
+  );
+}
+
+export function reminder(refusal: string | null): string {
+  if (refusal) return paragraphs(`Your work was not accepted. ${refusal}`, `Put that right, then ${handIn} again.`);
+  return `You ended your turn without handing in your work. If the task is done, ${handIn} now. If not, carry on. If you need the person, end your turn with your question and it will be passed on.`;
+}
+
+export const interruptionNotice = `Your last turn was cut off by a crash or a restart, and its last command may not have finished. Check the state of your worktree, carry on, and ${handIn} when the task is done.`;
+
+export const inheritedWorkNotice =
+  "An earlier attempt at this task was stopped. Its work is already on your branch: read `git log` and build on it.";
+
+export function personsAnswer(message: string | null): string {
+  return paragraphs(
+    message ? `The person answered:\n\n${message}` : "The person asks you to carry on.",
+    `When the task is done, ${handIn}.`,
+  );
+}

@@ -1,0 +1,91 @@
+import { MusterError } from "../../protocol/errors.ts";
+import { toMs } from "../../protocol/fields.ts";
+import { suggest } from "../../protocol/suggest.ts";
+import type { Terms } from "../landing/index.ts";
+import type { Transaction } from "../store/store.ts";
+import { type Database, fromJson, type PlanRow, type Subject, type TaskRow } from "../store/tables.ts";
+
+export interface TaskInPlan {
+  plan: PlanRow;
+  task: TaskRow;
+}
+
+export async function getPlan(db: Database, projectId: string, planId: string): Promise<PlanRow> {
+  const plan = await db
+    .selectFrom("plans")
+    .selectAll()
+    .where("id", "=", planId)
+    .where("projectId", "=", projectId)
+    .executeTakeFirst();
+  if (!plan) throw new MusterError("not_found", `There is no plan "${planId}".`, "See `muster status --all`.");
+  return plan;
+}
+
+export async function updatePlan(tx: Transaction, planId: string, change: Partial<PlanRow>): Promise<void> {
+  await tx.db.updateTable("plans").set(change).where("id", "=", planId).execute();
+}
+
+export function listTasks(db: Database, planId: string): Promise<TaskRow[]> {
+  return db.selectFrom("tasks").selectAll().where("planId", "=", planId).orderBy("position").execute();
+}
+
+export async function getTask(db: Database, planId: string, taskId: string): Promise<TaskRow> {
+  const task = await db
+    .selectFrom("tasks")
+    .selectAll()
+    .where((row) => row.and({ planId, taskId }))
+    .executeTakeFirst();
+  if (task) return task;
+
+  const ids = (await listTasks(db, planId)).map((row) => row.taskId);
+  throw new MusterError("not_found", `The plan ${planId} has no task "${taskId}".`, suggest(taskId, ids));
+}
+
+/** The task that an agent holds. An agent that has been replaced holds none. */
+export async function findHeldTask(db: Database, projectId: string, about: Subject): Promise<TaskInPlan | undefined> {
+  if (about.planId === null || about.taskId === null) return undefined;
+
+  const task = await getTask(db, about.planId, about.taskId);
+  if (task.agentId !== about.agentId) return undefined;
+  return { task, plan: await getPlan(db, projectId, about.planId) };
+}
+
+/** Changes the stored task, and the copy in hand with it. */
+export async function updateTask(tx: Transaction, task: TaskRow, change: Partial<TaskRow>): Promise<void> {
+  const { planId, taskId } = task;
+  await tx.db
+    .updateTable("tasks")
+    .set(change)
+    .where((row) => row.and({ planId, taskId }))
+    .execute();
+  Object.assign(task, change);
+}
+
+/** Each task's needs, by its id. */
+export async function readNeeds(db: Database, planId: string): Promise<Map<string, string[]>> {
+  const needs = new Map<string, string[]>();
+  for (const row of await db.selectFrom("needs").selectAll().where("planId", "=", planId).execute()) {
+    const list = needs.get(row.taskId) ?? [];
+    list.push(row.neededId);
+    needs.set(row.taskId, list);
+  }
+  return needs;
+}
+
+export function isCommand(task: Pick<TaskRow, "provider">): boolean {
+  return task.provider === "command";
+}
+
+/** Where a plan's work lands, and what it must pass. */
+export function termsOf(plan: PlanRow): Terms {
+  const { target, setup, gate, timeouts } = fromJson(plan.config);
+  const environmentId = fromJson(plan.environmentIds).at(-1) ?? null;
+
+  return {
+    site: { repositoryId: plan.repositoryId, target, environmentId },
+    checks: {
+      setup: setup ? { run: setup, timeoutMs: toMs(timeouts.setup) } : null,
+      gate: gate ? { run: gate, timeoutMs: toMs(timeouts.gate) } : null,
+    },
+  };
+}

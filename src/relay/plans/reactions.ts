@@ -1,0 +1,87 @@
+// How a task answers what its agent, the landing queue and the person do. Each reaction runs in the
+// transaction of its event, so none is ever missed.
+
+import type { EventType } from "../../protocol/events.ts";
+import { isOpen, isSuccess } from "../../protocol/statuses.ts";
+import { stopAgent } from "../agents/index.ts";
+import { listOpenRequests, withdrawRequests } from "../requests/index.ts";
+import type { Happened, Reactions, Transaction } from "../store/store.ts";
+import { askPerson, continueTask, promptAgent, resumeTask } from "./drive-task.ts";
+import { completeTask, failTask } from "./finish-task.ts";
+import { inheritedWorkNotice } from "./prompts.ts";
+import { findHeldTask, type TaskInPlan, updatePlan, updateTask } from "./queries.ts";
+import { returnConflict, returnFailure, withOutput } from "./return-work.ts";
+
+/** Most events matter only while the agent that they are about still holds an unfinished task. */
+function whileOpen<Type extends EventType>(
+  react: (tx: Transaction, held: TaskInPlan, event: Happened<Type>) => Promise<void>,
+): (tx: Transaction, event: Happened<Type>) => Promise<void> {
+  return async (tx, event) => {
+    const held = await findHeldTask(tx.db, tx.projectId, event);
+    if (held && isOpen(held.task.status)) await react(tx, held, event);
+  };
+}
+
+/** A task is blocked exactly while it has an open request. */
+async function followRequests(tx: Transaction, { task }: TaskInPlan): Promise<void> {
+  const [oldest] = await listOpenRequests(tx.db, { projectId: tx.projectId, agentId: task.agentId });
+  const reason = oldest ? `${oldest.title}\n\nAnswer ${oldest.id} with \`muster approve\` or \`muster deny\`.` : null;
+  await updateTask(tx, task, { status: oldest ? "blocked" : "in-progress", reason });
+}
+
+export const planReactions: Reactions = {
+  "workspace.created": whileOpen((tx, held, { inherited }) =>
+    promptAgent(tx, held, inherited ? inheritedWorkNotice : undefined),
+  ),
+
+  "workspace.failed": whileOpen((tx, { task }, { reason, output }) => failTask(tx, task, withOutput(reason, output))),
+
+  async "turn.ended"(tx, event) {
+    await withdrawRequests(tx, { turnId: event.turnId });
+
+    const held = await findHeldTask(tx.db, tx.projectId, event);
+    if (held && isOpen(held.task.status)) await continueTask(tx, held);
+    else if (event.agentId) await stopAgent(tx, event.agentId);
+  },
+
+  "submission.queued": whileOpen((tx, { task }) =>
+    updateTask(tx, task, { feedback: null, feedbackSent: 0, reminded: 0 }),
+  ),
+
+  "submission.refused": whileOpen(continueTask),
+
+  "submission.conflicted": whileOpen((tx, held, { paths }) => returnConflict(tx, held, paths)),
+
+  "submission.failed": whileOpen((tx, held, { reason, output }) => returnFailure(tx, held, reason, output)),
+
+  "submission.held": whileOpen((tx, held, { reason }) =>
+    askPerson(tx, held, `Cannot land "${held.task.taskId}": ${reason}`),
+  ),
+
+  "submission.released": whileOpen((tx, { task }) => withdrawRequests(tx, { agentId: task.agentId, kind: "stop" })),
+
+  "submission.unchanged": whileOpen((tx, { task }) => completeTask(tx, task, null)),
+
+  // Not `whileOpen`: a task that was cancelled a moment too late has landed all the same.
+  async "submission.landed"(tx, event) {
+    const held = await findHeldTask(tx.db, tx.projectId, event);
+    if (!held || isSuccess(held.task.status)) return;
+
+    if (held.plan.redTarget) await updatePlan(tx, held.plan.id, { redTarget: null });
+    await completeTask(tx, held.task, event.commit);
+  },
+
+  async "request.opened"(tx, event) {
+    const held = await findHeldTask(tx.db, tx.projectId, event);
+    if (held && isOpen(held.task.status)) await followRequests(tx, held);
+    else await withdrawRequests(tx, { agentId: event.agentId });
+  },
+
+  "request.closed": whileOpen(async (tx, held, { kind, status, message }) => {
+    await followRequests(tx, held);
+    if (kind !== "stop") return;
+
+    if (status === "approved") await resumeTask(tx, held, message);
+    if (status === "denied") await failTask(tx, held.task, `The person gave it up. ${message ?? ""}`.trim());
+  }),
+};

@@ -1,0 +1,91 @@
+import { MusterError } from "../../protocol/errors.ts";
+import type { ParsedInputOf } from "../../protocol/operations/index.ts";
+import { isSuccess } from "../../protocol/statuses.ts";
+import { getSpawned } from "../agents/index.ts";
+import { closeRequest, listOpenRequests } from "../requests/index.ts";
+import type { Transaction } from "../store/store.ts";
+import { fromJson, type PlanRow, type TaskRow, toJson } from "../store/tables.ts";
+import { notStarted } from "./create-plan.ts";
+import { getPlan, getTask, isCommand, listTasks, readNeeds, updatePlan, updateTask } from "./queries.ts";
+import { scheduleTasks } from "./scheduler.ts";
+
+type Retry = ParsedInputOf<"plans.retry">;
+
+function hasStopped({ status }: TaskRow): boolean {
+  return status === "failed" || status === "cancelled";
+}
+
+/** The task, and those that fell with it and have no other fallen need. */
+function withDependants(root: TaskRow, tasks: TaskRow[], needs: Map<string, string[]>): TaskRow[] {
+  const stillDown = new Set(tasks.filter(hasStopped).map(({ taskId }) => taskId));
+  const fallenNeed = (task: TaskRow): string | undefined => needs.get(task.taskId)?.find((id) => stillDown.has(id));
+
+  const obstacle = fallenNeed(root);
+  if (obstacle !== undefined) {
+    const message = `"${root.taskId}" needs "${obstacle}", which did not succeed.`;
+    throw new MusterError("wrong_state", message, `Run \`muster retry ${obstacle}\`.`);
+  }
+
+  const revived: TaskRow[] = [];
+  for (let wave = [root]; wave.length > 0; ) {
+    revived.push(...wave);
+    for (const { taskId } of wave) stillDown.delete(taskId);
+    wave = tasks.filter((task) => task.cascaded && stillDown.has(task.taskId) && !fallenNeed(task));
+  }
+  return revived;
+}
+
+/** The workspace that holds the task's latest work. One that is still being saved counts. */
+async function workToInherit(tx: Transaction, task: TaskRow): Promise<string | null> {
+  if (task.agentId === null) return task.inheritFrom;
+
+  const { agent, workspace } = await getSpawned(tx.db, task.agentId);
+  return workspace.savedRef || agent.state !== "stopped" ? workspace.id : task.inheritFrom;
+}
+
+async function reopenPlan(tx: Transaction, plan: PlanRow, { gate, setup, environmentId }: Retry): Promise<void> {
+  const config = fromJson(plan.config);
+  await updatePlan(tx, plan.id, {
+    status: "running",
+    finishedAt: null,
+    redTarget: null,
+    config: toJson({ ...config, gate: gate ?? config.gate, setup: setup ?? config.setup }),
+    environmentIds: toJson([...fromJson(plan.environmentIds), ...(environmentId ? [environmentId] : [])]),
+  });
+}
+
+/** Returns the ids of the tasks that go on. */
+export async function retryTasks(tx: Transaction, input: Retry): Promise<string[]> {
+  const plan = await getPlan(tx.db, tx.projectId, input.planId);
+  const named = input.taskId === undefined ? undefined : await getTask(tx.db, plan.id, input.taskId);
+  const tasks = await listTasks(tx.db, plan.id);
+  const needs = await readNeeds(tx.db, plan.id);
+
+  const allStops = await listOpenRequests(tx.db, { planId: plan.id, kind: "stop" });
+  const stops = allStops.filter(({ taskId }) => !named || taskId === named.taskId);
+  const toRevive = named ? [named].filter(hasStopped) : tasks.filter(hasStopped);
+  if (stops.length + toRevive.length === 0) {
+    const message = named ? `"${named.taskId}" is ${named.status}.` : `No task of ${plan.id} has stopped.`;
+    throw new MusterError("wrong_state", message, "There is nothing to retry.");
+  }
+
+  await reopenPlan(tx, plan, input);
+  for (const request of stops) await closeRequest(tx, request, "approved");
+
+  const succeeded = new Set(tasks.filter(({ status }) => isSuccess(status)).map(({ taskId }) => taskId));
+  const revived = named && hasStopped(named) ? withDependants(named, tasks, needs) : toRevive;
+  for (const task of revived) {
+    const inherits = !input.fresh && !isCommand(task);
+    await updateTask(tx, task, {
+      ...notStarted,
+      unmetNeeds: (needs.get(task.taskId) ?? []).filter((id) => !succeeded.has(id)).length,
+      inheritFrom: inherits ? await workToInherit(tx, task) : null,
+      feedback: inherits ? task.feedback : null,
+      summary: null,
+    });
+    tx.emit("task.retried", task, {});
+  }
+
+  scheduleTasks(tx);
+  return [...stops, ...revived].flatMap(({ taskId }) => taskId ?? []);
+}

@@ -1,0 +1,88 @@
+// The calls that are made by, or for, the agent on a task.
+
+import { MusterError } from "../../protocol/errors.ts";
+import { toMs } from "../../protocol/fields.ts";
+import { isLive, isOpen, isSuccess } from "../../protocol/statuses.ts";
+import type { OwnWorkspaceView } from "../../protocol/views.ts";
+import { getOwnTurn, getSpawned, showWorkspace, subjectOf } from "../agents/index.ts";
+import type { Call, Handlers } from "../call.ts";
+import { findSubmission } from "../landing/index.ts";
+import { askInTurn, showRequest } from "../requests/index.ts";
+import type { Transaction } from "../store/store.ts";
+import { fromJson, type SubmissionRow, type TaskRow } from "../store/tables.ts";
+import { handIn } from "./drive-task.ts";
+import { completeTask } from "./finish-task.ts";
+import { findHeldTask, getPlan, updateTask } from "./queries.ts";
+
+const toolWaitMs = 25_000;
+
+function whatNext(task: TaskRow | undefined, submission: SubmissionRow | undefined): string {
+  if (task && isSuccess(task.status)) return "Your task is complete, and later changes will not land. End your turn.";
+  if (!task || !isOpen(task.status)) return "Your task was stopped. End your turn.";
+  if (submission?.status === "refused") return `Your work was not accepted. ${submission.reason}`;
+  if (isLive(submission?.status)) return "Your work is handed in. End your turn: you will be told if it comes back.";
+  if (task.feedback) return task.feedback;
+  if (submission?.status === "failed") return "The target itself is failing, and the person was asked. End your turn.";
+  return "Call relay_workspace_ready when the task is done.";
+}
+
+function viewOwnWorkspace(call: Call): Promise<OwnWorkspaceView> {
+  return call.read(async (db) => {
+    const { agent, workspace } = await getSpawned(db, call.caller.id);
+    const task = (await findHeldTask(db, call.projectId, subjectOf(agent)))?.task;
+    const submission = await findSubmission(db, task?.submissionId ?? null);
+
+    return {
+      ...showWorkspace(agent, workspace),
+      submission: submission ? { status: submission.status, commit: submission.commit } : null,
+      next: whatNext(task, submission),
+    };
+  });
+}
+
+async function markReady(tx: Transaction, agentId: string, summary: string | null): Promise<void> {
+  const { agent } = await getSpawned(tx.db, agentId);
+  const held = await findHeldTask(tx.db, tx.projectId, subjectOf(agent));
+  if (!held || !isOpen(held.task.status)) throw new MusterError("ready_refused", whatNext(held?.task, undefined));
+
+  if (fromJson(held.task.spec).approvalMode === "read-only") {
+    await updateTask(tx, held.task, { summary });
+    return completeTask(tx, held.task, null);
+  }
+
+  if ((await findSubmission(tx.db, held.task.submissionId))?.status === "moving") {
+    throw new MusterError("ready_refused", "The work that you handed in before is landing now.", "End your turn.");
+  }
+  await handIn(tx, held, summary);
+}
+
+export const taskAgentHandlers: Handlers<"workspace.ready" | "workspace.status" | "turns.ask"> = {
+  async "workspace.ready"(call, { summary }) {
+    await call.write((tx) => markReady(tx, call.caller.id, summary || null));
+
+    const view = await call.until(
+      { waitMs: toolWaitMs },
+      () => viewOwnWorkspace(call),
+      ({ submission }) => submission?.status !== "pinning",
+    );
+    if (view.submission?.status === "refused") throw new MusterError("ready_refused", view.next);
+    return view;
+  },
+
+  "workspace.status": (call, { wait }) =>
+    call.until(
+      { waitMs: wait ? toolWaitMs : 0 },
+      () => viewOwnWorkspace(call),
+      ({ submission }) => !isLive(submission?.status),
+    ),
+
+  "turns.ask": (call, { turnId, ...ask }) =>
+    call.write(async (tx) => {
+      const turn = await getOwnTurn(tx.db, call, turnId);
+      if (turn.planId === null || turn.endedAt !== null) throw new MusterError("wrong_state", "The turn is over.");
+
+      const { repositoryId, config } = await getPlan(tx.db, tx.projectId, turn.planId);
+      const timeoutMs = toMs(fromJson(config).timeouts.permission);
+      return showRequest(await askInTurn(tx, turn, { ...ask, repositoryId, timeoutMs }));
+    }),
+};

@@ -1,0 +1,10 @@
+export { requestHandlers } from "./handlers.ts";
+export { askInTurn } from "./permissions.ts";
+export {
+  closeRequest,
+  expireRequests,
+  listOpenRequests,
+  openRequest,
+  showRequest,
+  withdrawRequests,
+} from "./requests.ts";

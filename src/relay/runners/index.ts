@@ -1,0 +1,3 @@
+export { type CommandEnds, getOwnCommand, hasUnfinishedCommands, issueCommand, withdrawCommands } from "./commands.ts";
+export { runnerHandlers } from "./handlers.ts";
+export { getRunner, markSilentRunners } from "./presence.ts";

@@ -1,0 +1,78 @@
+import { once } from "node:events";
+import type { Server } from "node:http";
+import type { AddressInfo } from "node:net";
+import { createAdaptorServer } from "@hono/node-server";
+import type { Logger } from "pino";
+import { hasCode, MusterError } from "../protocol/errors.ts";
+import { ensureAdminToken } from "./access/index.ts";
+import { createApp } from "./http/app.ts";
+import { startJobs } from "./jobs.ts";
+import { planReactions } from "./plans/index.ts";
+import type { Engine } from "./store/engine.ts";
+import { migrate } from "./store/migrate.ts";
+import { Store } from "./store/store.ts";
+
+export interface RelayOptions {
+  database: { sqliteFile: string } | { postgresUrl: string };
+  /** Tried in order until one is free. 0 is any free port. */
+  ports: number[];
+  /** The admin token of the last start. It is kept if this database knows it. */
+  adminToken?: string | undefined;
+  log: Logger;
+  now?: () => number;
+}
+
+export interface Relay {
+  url: string;
+  adminToken: string;
+  stop(): Promise<void>;
+}
+
+async function openEngine({ database, log }: RelayOptions): Promise<Engine> {
+  if ("sqliteFile" in database) {
+    const { openSqlite } = await import("./store/sqlite.ts");
+    return openSqlite(database.sqliteFile);
+  }
+
+  const { openPostgres } = await import("./store/postgres.ts");
+  return openPostgres(database.postgresUrl, (error) => log.warn({ err: error }, "lost a database connection"));
+}
+
+async function listen(server: Server, ports: number[]): Promise<string> {
+  for (const port of ports) {
+    try {
+      await once(server.listen(port, "127.0.0.1"), "listening");
+      return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+    } catch (error) {
+      if (!hasCode(error, "EADDRINUSE")) throw error;
+    }
+  }
+  throw new MusterError("already_running", `Port ${ports.at(-1)} is in use.`, "Pick another with --port.");
+}
+
+export async function startRelay(options: RelayOptions): Promise<Relay> {
+  const engine = await openEngine(options);
+
+  try {
+    await migrate(engine);
+    const store = new Store(engine, planReactions, options.now ?? Date.now);
+    const adminToken = await ensureAdminToken(store, options.adminToken);
+
+    const server = createAdaptorServer({ fetch: createApp(store, options.log).fetch }) as Server;
+    // Longer than a client keeps an idle connection, so that the client is the one to close it.
+    server.keepAliveTimeout = 65_000;
+    const url = await listen(server, options.ports);
+    const stopJobs = startJobs(store, options.log);
+
+    async function stop(): Promise<void> {
+      server.close();
+      server.closeAllConnections();
+      await stopJobs();
+      await engine.close();
+    }
+    return { url, adminToken, stop };
+  } catch (error) {
+    await engine.close();
+    throw error;
+  }
+}

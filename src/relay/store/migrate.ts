@@ -1,0 +1,41 @@
+import { sql } from "kysely";
+import { MusterError } from "../../protocol/errors.ts";
+import type { Engine } from "./engine.ts";
+import { initial } from "./migrations/0001-initial.ts";
+
+/** The column types that SQLite and PostgreSQL spell differently. */
+export interface Dialect {
+  /** A primary key that counts up. */
+  sequence: string;
+  float: string;
+}
+
+/** A migration's number is its place in this list. A released migration is never edited. */
+const migrations: ((dialect: Dialect) => string[])[] = [initial];
+
+/**
+ * Brings the schema up to date in one transaction, under a lock, so that a crash or a second replica finds
+ * the old schema or the new one. Kysely's own migrator uses no transaction on SQLite.
+ */
+export function migrate(engine: Engine): Promise<void> {
+  return engine.write("schema", async (db) => {
+    await sql`create table if not exists "migrations" ("version" integer primary key)`.execute(db);
+    const { rows } = await sql<{ version: number | null }>`
+      select max("version") as "version" from "migrations"`.execute(db);
+    const version = rows[0]?.version ?? 0;
+
+    if (version > migrations.length) {
+      throw new MusterError(
+        "schema_too_new",
+        `The database has schema ${version}, written by a newer Muster. This one knows up to ${migrations.length}.`,
+        "Upgrade Muster. Nothing was changed.",
+      );
+    }
+
+    for (const [index, migration] of migrations.entries()) {
+      if (index < version) continue;
+      for (const statement of migration(engine.dialect)) await sql.raw(statement).execute(db);
+      await sql`insert into "migrations" ("version") values (${index + 1})`.execute(db);
+    }
+  });
+}

@@ -1,0 +1,132 @@
+// The one way to write: rows and events change in one transaction, and bells ring after it commits.
+
+import type { EventData, EventType } from "../../protocol/events.ts";
+import { Doorbell } from "./doorbell.ts";
+import type { Engine } from "./engine.ts";
+import { type Database, type Subject, toJson } from "./tables.ts";
+
+/** The stream and lock of what projects share. No project can have this name. */
+export const systemStream = "*system";
+
+export interface Transaction {
+  readonly db: Database;
+  readonly projectId: string;
+  readonly now: number;
+  /** Appends an event. Its reaction runs later in this same transaction. */
+  emit<Type extends EventType>(type: Type, about: Partial<Subject>, data: EventData<Type>): void;
+  /** Runs once the reactions have, and only once for each key. */
+  afterReactions(key: string, work: () => Promise<void>): void;
+  ring(topic: string): void;
+  lockLast(lock: string): Promise<void>;
+}
+
+export type Happened<Type extends EventType> = Subject & EventData<Type>;
+
+export type Reactions = {
+  [Type in EventType]?: (tx: Transaction, event: Happened<Type>) => Promise<void>;
+};
+
+export interface WriteScope {
+  /** A project, or the system stream. */
+  projectId: string;
+  actor: string;
+  /** For writes that append no events, such as logs: a lock to take instead of the project's. */
+  lock?: string | undefined;
+}
+
+interface NewEvent extends Subject {
+  type: EventType;
+  data: object;
+}
+
+export class Store {
+  readonly doorbell = new Doorbell();
+  readonly engine: Engine;
+  readonly now: () => number;
+  readonly #reactions: Reactions;
+
+  constructor(engine: Engine, reactions: Reactions, now: () => number) {
+    this.engine = engine;
+    this.#reactions = reactions;
+    this.now = now;
+  }
+
+  async write<Result>(scope: WriteScope, work: (tx: Transaction) => Promise<Result>): Promise<Result> {
+    const topics = new Set<string>();
+
+    const result = await this.engine.write(scope.lock ?? scope.projectId, async (db) => {
+      const events: NewEvent[] = [];
+      const deferred = new Map<string, () => Promise<void>>();
+      const tx: Transaction = {
+        db,
+        projectId: scope.projectId,
+        now: this.now(),
+        emit(type, { planId = null, taskId = null, agentId = null }, data) {
+          events.push({ type, planId, taskId, agentId, data });
+          topics.add(scope.projectId);
+        },
+        afterReactions: (key, later) => deferred.set(key, later),
+        ring: (topic) => topics.add(topic),
+        lockLast: (lock) => this.engine.lockLast(db, lock),
+      };
+
+      const result = await work(tx);
+      await this.#react(tx, events, deferred);
+      await appendEvents(tx, scope.actor, events);
+      return result;
+    });
+
+    for (const topic of topics) this.doorbell.ring(topic);
+    return result;
+  }
+
+  /** Reactions and deferred work may each add more of both. This runs until there is none. */
+  async #react(tx: Transaction, events: NewEvent[], deferred: Map<string, () => Promise<void>>): Promise<void> {
+    let reacted = 0;
+
+    for (;;) {
+      const event = events[reacted];
+      if (event) {
+        reacted += 1;
+        const { type, data, ...subject } = event;
+        await this.#reactions[type]?.(tx, { ...subject, ...data } as never);
+        continue;
+      }
+
+      const [next] = deferred;
+      if (!next) return;
+      const [key, work] = next;
+      deferred.delete(key);
+      await work();
+    }
+  }
+}
+
+/** Both engines limit the parameters of one statement. */
+export function inBatches<Row>(rows: Row[], size = 500): Row[][] {
+  const starts = Array.from({ length: Math.ceil(rows.length / size) }, (_, index) => index * size);
+  return starts.map((start) => rows.slice(start, start + size));
+}
+
+async function appendEvents(tx: Transaction, actor: string, events: NewEvent[]): Promise<void> {
+  if (events.length === 0) return;
+
+  const { lastSeq } = await tx.db
+    .insertInto("streams")
+    .values({ id: tx.projectId, lastSeq: events.length })
+    .onConflict((conflict) =>
+      conflict.column("id").doUpdateSet((row) => ({ lastSeq: row("streams.lastSeq", "+", events.length) })),
+    )
+    .returning("lastSeq")
+    .executeTakeFirstOrThrow();
+
+  const rows = events.map((event, index) => ({
+    ...event,
+    data: toJson<unknown>(event.data),
+    stream: tx.projectId,
+    seq: lastSeq - events.length + index + 1,
+    at: tx.now,
+    actor,
+  }));
+  for (const batch of inBatches(rows)) await tx.db.insertInto("events").values(batch).execute();
+}

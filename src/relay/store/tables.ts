@@ -1,0 +1,266 @@
+// The rows of every table. Times are epoch milliseconds, flags are 0 or 1, and `Json` columns hold JSON text.
+
+import type { Generated, Kysely } from "kysely";
+import type { Role } from "../../protocol/access.ts";
+import type { Checks, CommandType, Site } from "../../protocol/commands.ts";
+import type { EventType } from "../../protocol/events.ts";
+import type { ApprovalMode } from "../../protocol/fields.ts";
+import type { Decision } from "../../protocol/operations/requests.ts";
+import type { PinnedConfig } from "../../protocol/repository-config.ts";
+import type {
+  AgentState,
+  PlanStatus,
+  RequestKind,
+  RequestStatus,
+  SubmissionStatus,
+  TaskStatus,
+  TurnOutcome,
+  WorkspaceStatus,
+} from "../../protocol/statuses.ts";
+import type { Usage } from "../../protocol/usage.ts";
+import type { LogEntry } from "../../protocol/views.ts";
+
+export type Json<Value> = string & { readonly holds: Value };
+
+export function toJson<Value>(value: Value): Json<Value> {
+  return JSON.stringify(value) as Json<Value>;
+}
+
+export function fromJson<Value>(json: Json<Value>): Value {
+  return JSON.parse(json);
+}
+
+export function toTimestamp(timeMs: number): string {
+  return new Date(timeMs).toISOString();
+}
+
+/** What a row or an event is about. */
+export interface Subject {
+  planId: string | null;
+  taskId: string | null;
+  agentId: string | null;
+}
+
+export interface TokenRow {
+  id: string;
+  hash: string;
+  name: string;
+  role: Role;
+  projectId: string | null;
+  /** The agent or runner that holds it. */
+  holderId: string | null;
+  createdAt: number;
+  revokedAt: number | null;
+}
+
+export interface EventRow extends Subject {
+  stream: string;
+  seq: number;
+  type: EventType;
+  at: number;
+  actor: string;
+  data: Json<unknown>;
+}
+
+export interface RunnerRow {
+  id: string;
+  name: string;
+  slots: number;
+  generation: number;
+  online: 0 | 1;
+  seenAt: number;
+}
+
+export interface CommandRow extends Subject {
+  id: string;
+  projectId: string;
+  runnerId: string;
+  type: CommandType;
+  input: Json<unknown>;
+  lane: string | null;
+  /** The turn, submission, workspace or plan that the command is for. */
+  ownerId: string;
+  state: "issued" | "withdrawn" | "finished";
+  createdAt: number;
+}
+
+export interface PlanRow {
+  id: string;
+  projectId: string;
+  repositoryId: string;
+  runnerId: string;
+  title: string;
+  status: PlanStatus;
+  config: Json<PinnedConfig>;
+  variables: Json<Record<string, string>>;
+  concurrency: number;
+  /** Every environment that the runner keeps for the plan. The last is in use. */
+  environmentIds: Json<string[]>;
+  /** Why the bare target fails its own checks, until something lands or the person has answered for it. */
+  redTarget: string | null;
+  createdAt: number;
+  finishedAt: number | null;
+}
+
+export interface TaskSpec {
+  /** The prompt, or the command of a `run:` task. */
+  work: string;
+  model: string | null;
+  effort: string | null;
+  approvalMode: ApprovalMode;
+  attempts: number;
+  timeoutMs: number;
+}
+
+export interface TaskRow {
+  planId: string;
+  taskId: string;
+  position: number;
+  title: string;
+  provider: string;
+  spec: Json<TaskSpec>;
+  status: TaskStatus;
+  unmetNeeds: number;
+  agentId: string | null;
+  submissionId: string | null;
+  /** The workspace whose saved work the next agent starts from. */
+  inheritFrom: string | null;
+  /** What the agent must fix. It stays until the agent hands work in again, so a lost turn cannot lose it. */
+  feedback: string | null;
+  feedbackSent: 0 | 1;
+  reminded: 0 | 1;
+  returns: number;
+  interruptions: number;
+  /** It was cancelled only because a task that it needs did not succeed. */
+  cascaded: 0 | 1;
+  summary: string | null;
+  commit: string | null;
+  reason: string | null;
+  startedAt: number | null;
+  finishedAt: number | null;
+}
+
+export interface AgentRow {
+  id: string;
+  projectId: string;
+  name: string;
+  kind: "spawned" | "attached";
+  state: AgentState;
+  provider: string | null;
+  planId: string | null;
+  taskId: string | null;
+  /** The provider's id for the conversation, for resuming it. */
+  sessionId: string | null;
+  account: string | null;
+  createdAt: number;
+}
+
+export interface WorkspaceRow {
+  id: string;
+  agentId: string;
+  runnerId: string;
+  repositoryId: string;
+  site: Json<Site>;
+  status: WorkspaceStatus;
+  branch: string | null;
+  base: string | null;
+  /** The workspace's own commit whose changes are on the target. */
+  landed: string | null;
+  savedRef: string | null;
+  keptBecause: string | null;
+}
+
+export interface TurnRow extends Subject, Usage {
+  id: string;
+  projectId: string;
+  agentId: string;
+  /** The generation of the runner that began it. */
+  begunBy: number | null;
+  timeoutMs: number;
+  /** When its timeout began to run. It moves forward by the time spent waiting for a person. */
+  clockFrom: number;
+  pausedAt: number | null;
+  stopReason: string | null;
+  outcome: TurnOutcome | null;
+  text: string | null;
+  startedAt: number;
+  endedAt: number | null;
+}
+
+export interface SubmissionRow extends Subject {
+  id: string;
+  projectId: string;
+  agentId: string;
+  runnerId: string;
+  repositoryId: string;
+  target: string;
+  terms: Json<{ site: Site; checks: Checks }>;
+  message: Json<MessageParts>;
+  status: SubmissionStatus;
+  commit: string | null;
+  /** Set once the gate has passed: the tested commit, and the target that it was built on. */
+  candidate: string | null;
+  base: string | null;
+  conflictedPaths: Json<string[]>;
+  reason: string | null;
+  createdAt: number;
+}
+
+/** What a landed commit's message is made from. */
+export interface MessageParts {
+  summary: string | null;
+  /** The message of the agent's own commit, where it made exactly one. */
+  ownMessage: string | null;
+  title: string;
+  description: string;
+  trailers: Record<string, string>;
+}
+
+export interface RequestRow extends Subject {
+  id: string;
+  projectId: string;
+  repositoryId: string;
+  turnId: string | null;
+  kind: RequestKind;
+  status: RequestStatus;
+  title: string;
+  detail: string;
+  rules: Json<string[]>;
+  message: string | null;
+  timeoutMs: number | null;
+  createdAt: number;
+}
+
+export interface RuleRow {
+  id: string;
+  projectId: string;
+  repositoryId: string;
+  rule: string;
+  decision: Decision;
+}
+
+interface Sequenced {
+  seq: Generated<number>;
+}
+
+export interface Tables {
+  projects: { id: string; createdAt: number };
+  streams: { id: string; lastSeq: number };
+  events: EventRow;
+  tokens: TokenRow;
+  replies: { callerId: string; key: string; fingerprint: string; reply: string; createdAt: number };
+  runners: RunnerRow;
+  commands: CommandRow & Sequenced;
+  plans: PlanRow & Sequenced;
+  tasks: TaskRow;
+  needs: { planId: string; taskId: string; neededId: string };
+  agents: AgentRow;
+  workspaces: WorkspaceRow;
+  turns: TurnRow & Sequenced;
+  submissions: SubmissionRow & Sequenced;
+  requests: RequestRow & Sequenced;
+  rules: RuleRow;
+  logChunks: Subject & Sequenced & { id: string; headline: string | null; entries: Json<LogEntry[]> };
+}
+
+export type Database = Kysely<Tables>;
