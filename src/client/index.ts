@@ -1,0 +1,10 @@
+// The package's public exports.
+
+export { type ErrorCode, MusterError } from "../protocol/errors.ts";
+export type { EventType, MusterEvent } from "../protocol/events.ts";
+export type { InputOf, OperationName, OutputOf } from "../protocol/operations/index.ts";
+export type { PlanStatus, TaskStatus } from "../protocol/statuses.ts";
+export type { Usage } from "../protocol/usage.ts";
+export type { PlanView, RequestView, TaskView } from "../protocol/views.ts";
+export { type CallOptions, type Connection, MusterClient } from "./client.ts";
+export { type RideOutOptions, rideOut } from "./ride-out.ts";

@@ -1,0 +1,40 @@
+// One HTTP exchange with a relay. It uses node:http because loading `fetch` would triple the CLI's start time.
+
+import type { IncomingHttpHeaders, IncomingMessage, OutgoingHttpHeaders } from "node:http";
+import { text } from "node:stream/consumers";
+import { explain, MusterError } from "../protocol/errors.ts";
+import { limits } from "../protocol/limits.ts";
+
+export interface Exchange {
+  method: string;
+  url: URL;
+  headers: OutgoingHttpHeaders;
+  body?: string | undefined;
+  signal?: AbortSignal | undefined;
+}
+
+export interface Reply {
+  status: number;
+  headers: IncomingHttpHeaders;
+  body: string;
+}
+
+const silenceMs = limits.waitMs + 10_000;
+
+export async function send({ method, url, headers, body, signal }: Exchange): Promise<Reply> {
+  const { request } = await (url.protocol === "https:" ? import("node:https") : import("node:http"));
+
+  try {
+    const response = await new Promise<IncomingMessage>((resolve, reject) => {
+      const outgoing = request(url, { method, headers, signal, timeout: silenceMs }, resolve);
+      outgoing.on("timeout", () => outgoing.destroy(new Error("it stopped answering")));
+      outgoing.on("error", reject);
+      outgoing.end(body);
+    });
+    return { status: response.statusCode ?? 0, headers: response.headers, body: await text(response) };
+  } catch (error) {
+    signal?.throwIfAborted();
+    const message = `Cannot reach the relay at ${url.origin}: ${explain(error)}.`;
+    throw new MusterError("unreachable", message, "Start it with `muster up`.");
+  }
+}

@@ -1,0 +1,114 @@
+import { execFile } from "node:child_process";
+import { hasCode, MusterError } from "../protocol/errors.ts";
+import { clipStart } from "../protocol/text.ts";
+import type { Variables } from "./environment.ts";
+
+interface GitOptions {
+  input?: string;
+  timeoutMs?: number;
+}
+
+export interface GitOutput {
+  code: number;
+  stdout: string;
+  stderr: string;
+}
+
+export interface Worktree {
+  path: string;
+  /** The full ref, unless HEAD is detached. */
+  branch: string | undefined;
+  locked: boolean;
+}
+
+const defaultTimeoutMs = 600_000;
+
+export function branchRef(branch: string): string {
+  return `refs/heads/${branch}`;
+}
+
+/** Splits what git prints under `-z`. */
+export function nulSeparated(output: string): string[] {
+  return output.split("\0").filter(Boolean);
+}
+
+/** git in one folder. It takes no optional locks, never prompts, and reads every path literally. */
+export class Git {
+  readonly cwd: string;
+  readonly variables: Variables;
+
+  constructor(cwd: string, variables: Variables) {
+    this.cwd = cwd;
+    this.variables = variables;
+  }
+
+  in(cwd: string, variables: Variables = {}): Git {
+    return new Git(cwd, { ...this.variables, ...variables });
+  }
+
+  /** Runs git and returns however it exited. */
+  attempt(args: string[], { input, timeoutMs = defaultTimeoutMs }: GitOptions = {}): Promise<GitOutput> {
+    const env = { ...this.variables, GIT_TERMINAL_PROMPT: "0" };
+    const options = { cwd: this.cwd, env, timeout: timeoutMs, maxBuffer: 2 ** 28 };
+
+    return new Promise((resolve, reject) => {
+      const child = execFile(
+        "git",
+        ["--no-optional-locks", "--literal-pathspecs", ...args],
+        options,
+        (error, stdout, stderr) => {
+          if (!error || typeof error.code === "number")
+            return resolve({ code: Number(error?.code ?? 0), stdout, stderr });
+          if (error.killed) return reject(new Error(`git ${args[0]} did not finish within ${timeoutMs / 1000} s.`));
+          if (!hasCode(error, "ENOENT")) return reject(error);
+          reject(new MusterError("invalid_input", `Cannot run git in ${this.cwd}.`, "Check that both are there."));
+        },
+      );
+      // git may exit without reading its input. Its exit code tells what went wrong.
+      child.stdin?.on("error", () => {}).end(input);
+    });
+  }
+
+  /** Runs git and returns its output less the last newline. A failure is thrown, in git's own words. */
+  async run(args: string[], options?: GitOptions): Promise<string> {
+    const { code, stdout, stderr } = await this.attempt(args, options);
+    if (code === 0) return stdout.replace(/\n$/, "");
+    throw new Error(`git ${args[0]} failed: ${clipStart((stderr || stdout).trim(), 2000)}`);
+  }
+
+  /** For the commands that exit 1 to say "no". Returns undefined then. */
+  async ask(args: string[]): Promise<string | undefined> {
+    const { code, stdout, stderr } = await this.attempt(args);
+    if (code > 1) throw new Error(`git ${args[0]} failed: ${stderr.trim()}`);
+    return code === 0 ? stdout.replace(/\n$/, "") : undefined;
+  }
+
+  commitOf(ref: string): Promise<string | undefined> {
+    return this.ask(["rev-parse", "--quiet", "--verify", "--end-of-options", `${ref}^{commit}`]);
+  }
+
+  treeOf(commit: string): Promise<string> {
+    return this.run(["rev-parse", `${commit}^{tree}`]);
+  }
+
+  async isAncestor(ancestor: string, descendant: string): Promise<boolean> {
+    return (await this.ask(["merge-base", "--is-ancestor", ancestor, descendant])) !== undefined;
+  }
+
+  /** This worktree's own folder of git data. */
+  gitDirectory(): Promise<string> {
+    return this.run(["rev-parse", "--absolute-git-dir"]);
+  }
+
+  /** The main worktree comes first. */
+  async worktrees(): Promise<Worktree[]> {
+    const blocks = (await this.run(["worktree", "list", "--porcelain", "-z"])).split("\0\0").filter(Boolean);
+
+    return blocks.map((block) => {
+      const lines = block.split("\0");
+      const field = (name: string): string | undefined =>
+        lines.find((line) => line === name || line.startsWith(`${name} `))?.slice(name.length + 1);
+      return { path: field("worktree") ?? "", branch: field("branch"), locked: field("locked") !== undefined };
+    });
+  }
+}

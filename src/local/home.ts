@@ -1,0 +1,53 @@
+// The layout of MUSTER_HOME, which the CLI and the runner on one machine share.
+
+import { mkdirSync, realpathSync } from "node:fs";
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+
+export type Service = "relay" | "runner";
+
+export class Home {
+  readonly root: string;
+
+  constructor(root = process.env.MUSTER_HOME || join(homedir(), ".muster")) {
+    mkdirSync(resolve(root), { recursive: true, mode: 0o700 });
+    // git reports real paths, and workspaces are compared with them.
+    this.root = realpathSync(resolve(root));
+  }
+
+  get config(): string {
+    return join(this.root, "config.yaml");
+  }
+
+  get database(): string {
+    return join(this.root, "muster.db");
+  }
+
+  get runnerId(): string {
+    return join(this.root, "runner-id");
+  }
+
+  /** Where a running service says how to find it. */
+  serviceFile(service: Service): string {
+    return join(this.root, `${service}.json`);
+  }
+
+  lock(name: string): string {
+    return join(this.root, `${name}.lock`);
+  }
+
+  log(service: Service): string {
+    return join(this.folder("logs"), `${service}.log`);
+  }
+
+  /** The file for one of the small records that this machine keeps by id. */
+  record(kind: "repositories" | "environments" | "workspaces" | "processes", id: string): string {
+    return join(this.folder(kind), `${id}.json`);
+  }
+
+  folder(name: string): string {
+    const folder = join(this.root, name);
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    return folder;
+  }
+}

@@ -1,0 +1,35 @@
+// The relay knows a repository only by id. This machine keeps where each one is.
+
+import { createHash } from "node:crypto";
+import { MusterError } from "../protocol/errors.ts";
+import { readRecord, writeRecord } from "./files.ts";
+import type { Home } from "./home.ts";
+import { runnerIdOf } from "./services.ts";
+
+export interface RepositoryLocation {
+  /** The main worktree. */
+  checkout: string;
+  /** The git data that all its worktrees share. */
+  commonDirectory: string;
+}
+
+export function repositoryIdOf(home: Home, { commonDirectory }: RepositoryLocation): string {
+  const hash = createHash("sha256").update(`${runnerIdOf(home)}\0${commonDirectory}`);
+  return `repo-${hash.digest("hex").slice(0, 16)}`;
+}
+
+export function registerRepository(home: Home, { checkout, commonDirectory }: RepositoryLocation): string {
+  const id = repositoryIdOf(home, { checkout, commonDirectory });
+  writeRecord(home.record("repositories", id), { checkout, commonDirectory });
+  return id;
+}
+
+export function findRepository(home: Home, id: string): RepositoryLocation | undefined {
+  return readRecord(home.record("repositories", id));
+}
+
+export function locateRepository(home: Home, id: string): RepositoryLocation {
+  const location = findRepository(home, id);
+  if (location) return location;
+  throw new MusterError("not_found", `This runner has no repository ${id}.`, "Run `muster init` in it.");
+}

@@ -1,0 +1,72 @@
+// How the relay and the runner of this home are found.
+
+import { linkSync, rmSync, writeFileSync } from "node:fs";
+import { hasCode, MusterError } from "../protocol/errors.ts";
+import { newId } from "../protocol/ids.ts";
+import { readIfPresent, readRecord, writeRecord } from "./files.ts";
+import type { Home, Service } from "./home.ts";
+import { identify, isRunning, type ProcessIdentity } from "./process-table.ts";
+
+export interface RelayAddress {
+  url: string;
+  token: string;
+}
+
+interface ServiceRecords {
+  relay: RelayAddress & ProcessIdentity;
+  runner: ProcessIdentity;
+}
+
+/** The record outlives the service, so that a restart can reuse its port and token. */
+export function lastRecord<Name extends Service>(home: Home, service: Name): ServiceRecords[Name] | undefined {
+  return readRecord(home.serviceFile(service));
+}
+
+export function findRunning<Name extends Service>(home: Home, service: Name): ServiceRecords[Name] | undefined {
+  const record = lastRecord(home, service);
+  return record && isRunning(record) ? record : undefined;
+}
+
+/** Records this process as the service, ready for work. */
+export function announce(home: Home, service: Service, address?: RelayAddress): void {
+  writeRecord(home.serviceFile(service), { ...address, ...identify(process.pid) });
+}
+
+export function usesOtherRelay(): boolean {
+  return Boolean(process.env.MUSTER_URL);
+}
+
+/** The relay that MUSTER_URL names, or else this home's. This home's token is sent to no other address. */
+export function findRelay(home: Home): RelayAddress {
+  const { MUSTER_URL: url, MUSTER_TOKEN: token } = process.env;
+
+  if (url) {
+    if (!/^https?:\/\//.test(url) || !URL.canParse(url)) {
+      throw new MusterError("invalid_input", `MUSTER_URL is "${url}".`, "It must look like http://127.0.0.1:7400.");
+    }
+    if (token) return { url, token };
+    throw new MusterError("invalid_input", "MUSTER_URL is set and MUSTER_TOKEN is not.", "Set both, or neither.");
+  }
+
+  const relay = findRunning(home, "relay");
+  if (relay) return { url: relay.url, token: token || relay.token };
+  throw new MusterError("unreachable", "The relay is not running.", "Start it with `muster up`.");
+}
+
+/** The id of this home's runner, which stays the same across restarts. */
+export function runnerIdOf(home: Home): string {
+  const existing = readIfPresent(home.runnerId);
+  if (existing) return existing.trim();
+
+  // A link appears whole or not at all, so processes that race here agree on one id.
+  const draft = `${home.runnerId}.${process.pid}`;
+  writeFileSync(draft, `${newId("runner")}\n`, { flush: true });
+  try {
+    linkSync(draft, home.runnerId);
+  } catch (error) {
+    if (!hasCode(error, "EEXIST")) throw error;
+  } finally {
+    rmSync(draft);
+  }
+  return runnerIdOf(home);
+}

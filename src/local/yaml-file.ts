@@ -1,0 +1,88 @@
+// Reads the files that people type (YAML, and so JSON too), and says on which line each mistake is.
+
+import { readFileSync, statSync } from "node:fs";
+import { relative } from "node:path";
+import { type Document, isCollection, isMap, isNode, isScalar, LineCounter, parseDocument, visit } from "yaml";
+import type { z } from "zod";
+import { explain, MusterError } from "../protocol/errors.ts";
+import { limits } from "../protocol/limits.ts";
+import { check, describeProblem, invalidInput, type Problem } from "../protocol/problems.ts";
+import { firstLine } from "../protocol/text.ts";
+
+export interface YamlFile<Value> {
+  value: Value;
+  /** An error for problems that were found later, with their lines in this file. */
+  refuse(problems: Problem[]): MusterError;
+}
+
+const syntaxHints: Record<string, string> = {
+  BLOCK_AS_IMPLICIT_KEY: 'Put text that holds ": " in quotes.',
+  TAB_AS_INDENT: "Indent with spaces.",
+};
+
+/** `id: 1.10` and `gate: true` mean the text that was typed, and a key with no value means no key. */
+function keepAsTyped(document: Document): void {
+  visit(document, {
+    Pair: (_key, { value }) => (value === null || (isScalar(value) && value.value === null) ? visit.REMOVE : undefined),
+    Scalar(_key, scalar) {
+      if (typeof scalar.value === "number" || typeof scalar.value === "boolean") scalar.value = scalar.source;
+    },
+  });
+}
+
+/** Where the deepest part of a path that the file has begins. */
+function offsetOf(document: Document, path: PropertyKey[]): number {
+  let node: unknown = document.contents;
+  let offset = isNode(node) ? (node.range?.[0] ?? 0) : 0;
+
+  for (const key of path) {
+    if (!isCollection(node)) break;
+    const pair = isMap(node) ? node.items.find((item) => isScalar(item.key) && item.key.value === key) : undefined;
+    node = node.get(key, true);
+
+    const marker = pair?.key ?? node;
+    if (isNode(marker)) offset = marker.range?.[0] ?? offset;
+  }
+  return offset;
+}
+
+function readText(file: string, name: string): string {
+  const stats = statSync(file, { throwIfNoEntry: false });
+  if (!stats || stats.isDirectory()) throw invalidInput([`${name}: There is no such file.`]);
+  if (stats.size > limits.bodyBytes) throw invalidInput([`${name}: It is over ${limits.bodyBytes / 2 ** 20} MiB.`]);
+
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(file));
+  } catch (error) {
+    throw new MusterError("invalid_input", `${name}: Cannot read it as UTF-8 text: ${explain(error)}`);
+  }
+}
+
+export function readYamlFile<Schema extends z.ZodType>(file: string, schema: Schema): YamlFile<z.output<Schema>> {
+  const nearby = relative(process.cwd(), file);
+  const name = nearby.startsWith("../../") ? file : nearby;
+  const lineCounter = new LineCounter();
+  const document = parseDocument(readText(file, name), { lineCounter, merge: true, prettyErrors: false });
+
+  const at = (offset: number, message: string): string => `${name}:${lineCounter.linePos(offset).line}: ${message}`;
+  const refuse = (problems: Problem[]): MusterError =>
+    invalidInput(problems.map((problem) => at(offsetOf(document, problem.path), describeProblem(problem))));
+
+  const [syntaxError] = document.errors;
+  if (syntaxError) {
+    const message = `${firstLine(syntaxError.message, 200)}. ${syntaxHints[syntaxError.code] ?? ""}`;
+    throw invalidInput([at(syntaxError.pos[0], message.trim())]);
+  }
+
+  let contents: unknown;
+  try {
+    keepAsTyped(document);
+    contents = document.toJS({ maxAliasCount: 2 * limits.tasksPerPlan });
+  } catch (error) {
+    throw invalidInput([`${name}: ${explain(error)}`]);
+  }
+
+  const checked = check(schema, contents ?? {});
+  if ("problems" in checked) throw refuse(checked.problems);
+  return { value: checked.value, refuse };
+}
