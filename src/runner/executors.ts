@@ -1,0 +1,29 @@
+import { forgetEnvironment } from "../local/environment.ts";
+import type { CommandType } from "../protocol/commands.ts";
+import type { Executor } from "./job.ts";
+import { checkTarget, gateSubmission } from "./landing/gate.ts";
+import { moveTarget, watchObstacle } from "./landing/move-target.ts";
+import { runTurn } from "./turns/run-turn.ts";
+import { createWorkspace } from "./workspaces/create.ts";
+import { retireWorkspace } from "./workspaces/retire.ts";
+import { submitWorkspace } from "./workspaces/submit.ts";
+
+export const executors: { [Type in CommandType]: Executor<Type> } = {
+  "workspace.create": createWorkspace,
+  "workspace.submit": submitWorkspace,
+  "turn.run": runTurn,
+  "target.check": checkTarget,
+  "landing.gate": gateSubmission,
+  "landing.move": moveTarget,
+  "landing.watch": watchObstacle,
+
+  async "agent.stop"(job, input) {
+    await job.sessions.end(input.workspaceId);
+    return retireWorkspace(job, input);
+  },
+
+  async "plan.release"({ home }, { environmentIds }) {
+    for (const id of environmentIds) forgetEnvironment(home, id);
+    return { outcome: "released" };
+  },
+};

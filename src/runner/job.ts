@@ -1,0 +1,49 @@
+// What the code that carries out a command is given.
+
+import { type Environment, loadEnvironment } from "../local/environment.ts";
+import { branchRef, Git } from "../local/git.ts";
+import type { Home } from "../local/home.ts";
+import { locateRepository, type RepositoryLocation } from "../local/repositories.ts";
+import type { Command, CommandInput, CommandResult, CommandType, Site } from "../protocol/commands.ts";
+import { MusterError } from "../protocol/errors.ts";
+import type { WriteLog } from "./log-shipper.ts";
+import type { Supervisor } from "./processes/supervisor.ts";
+import type { RelayLink } from "./relay-link.ts";
+import type { Sessions } from "./turns/sessions.ts";
+
+export interface Machine {
+  home: Home;
+  link: RelayLink;
+  supervisor: Supervisor;
+  sessions: Sessions;
+  /** Where agents reach MCP. */
+  mcpUrl: string;
+}
+
+export interface Job extends Machine {
+  command: Command;
+  /** Fires when the command is withdrawn or the runner stops. It may have fired before the job starts. */
+  signal: AbortSignal;
+  log: WriteLog;
+}
+
+export type Executor<Type extends CommandType> = (job: Job, input: CommandInput<Type>) => Promise<CommandResult<Type>>;
+
+export interface Repository extends RepositoryLocation {
+  /** git in the main worktree. */
+  git: Git;
+  target: string;
+  environment: Environment;
+}
+
+export function openRepository(home: Home, { repositoryId, target, environmentId }: Site): Repository {
+  const location = locateRepository(home, repositoryId);
+  const environment = loadEnvironment(home, environmentId);
+  return { ...location, target, environment, git: new Git(location.checkout, environment.variables) };
+}
+
+export async function targetCommit({ git, target }: Repository): Promise<string> {
+  const commit = await git.commitOf(branchRef(target));
+  if (commit) return commit;
+  throw new MusterError("not_found", `The target branch "${target}" is gone.`, "Create it again to go on.");
+}

@@ -1,0 +1,31 @@
+// Builds the commit that would become the target, without touching any worktree.
+
+import { type Git, nulSeparated } from "../../local/git.ts";
+
+export type Candidate =
+  { outcome: "built"; candidate: string } | { outcome: "unchanged" } | { outcome: "conflicted"; paths: string[] };
+
+/** A signer may wait for a passphrase that nobody is there to type. */
+const signingTimeoutMs = 60_000;
+const mostPaths = 1000;
+
+export function candidateRef(submissionId: string): string {
+  return `refs/muster/candidates/${submissionId}`;
+}
+
+/** One new commit on `base` with all the changes of `commit`. */
+export async function squashOnto(git: Git, base: string, commit: string, message: string): Promise<Candidate> {
+  const merge = await git.attempt(["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", base, commit]);
+  const [tree, ...paths] = nulSeparated(merge.stdout);
+  if (merge.code > 1 || tree === undefined) throw new Error(`git merge-tree failed: ${merge.stderr.trim()}`);
+  if (merge.code === 1) return { outcome: "conflicted", paths: paths.slice(0, mostPaths) };
+  if (tree === (await git.treeOf(base))) return { outcome: "unchanged" };
+
+  // commit-tree does not read commit.gpgSign.
+  const signs = (await git.ask(["config", "--type=bool", "commit.gpgSign"])) === "true";
+  const candidate = await git.run(["commit-tree", ...(signs ? ["-S"] : []), "-p", base, tree], {
+    input: message,
+    timeoutMs: signingTimeoutMs,
+  });
+  return { outcome: "built", candidate };
+}

@@ -1,0 +1,64 @@
+// Which of the person's files a landing would touch. git alone would overwrite ignored and deleted ones.
+
+import { lstatSync, type Stats } from "node:fs";
+import { dirname, join } from "node:path";
+import { type Git, nulSeparated } from "../../local/git.ts";
+import { hasCode } from "../../protocol/errors.ts";
+import { stagedChanges } from "../workspaces/staging.ts";
+
+export interface Move {
+  base: string;
+  candidate: string;
+}
+
+async function changedPaths(git: Git, { base, candidate }: Move, filter = "ADMT"): Promise<string[]> {
+  const diff = ["diff-tree", "-r", "--name-only", "--no-renames", "-z", `--diff-filter=${filter}`];
+  return nulSeparated(await git.run([...diff, base, candidate]));
+}
+
+/** On macOS, a file that is renamed by letter case alone is found under its new name too. */
+function asOnDisk(path: string): string {
+  return process.platform === "darwin" ? path.toLowerCase() : path;
+}
+
+function entryAt(git: Git, path: string): Stats | undefined {
+  try {
+    return lstatSync(join(git.cwd, path), { throwIfNoEntry: false });
+  } catch (error) {
+    if (hasCode(error, "ENOTDIR")) return undefined;
+    throw error;
+  }
+}
+
+/** The untracked or ignored things that stand where a new file, or a folder for it, must go. */
+async function standingInTheWay(git: Git, added: string, deleted: Set<string>): Promise<string[]> {
+  const goesAway = (path: string): boolean => deleted.has(asOnDisk(path));
+
+  for (let folder = dirname(added); folder !== "."; folder = dirname(folder)) {
+    if (entryAt(git, folder)?.isDirectory() === false) return goesAway(folder) ? [] : [folder];
+  }
+
+  const entry = entryAt(git, added);
+  if (!entry || goesAway(added)) return [];
+  return entry.isDirectory() ? nulSeparated(await git.run(["ls-files", "--others", "-z", "--", added])) : [added];
+}
+
+export async function findOverlap(checkout: Git, move: Move): Promise<string[]> {
+  const changed = new Set(await changedPaths(checkout, move));
+  const status = await checkout.run(["status", "--porcelain", "-z", "--no-renames", "--untracked-files=no"]);
+  const overlap = nulSeparated(status)
+    .map((entry) => entry.slice(3))
+    .filter((path) => changed.has(path));
+
+  const deleted = new Set((await changedPaths(checkout, move, "D")).map(asOnDisk));
+  for (const added of await changedPaths(checkout, move, "A")) {
+    overlap.push(...(await standingInTheWay(checkout, added, deleted)));
+  }
+  return [...new Set(overlap)];
+}
+
+/** True after a crash between updating the checkout and moving the ref: only the ref is left to do. */
+export async function alreadyShows(checkout: Git, move: Move): Promise<boolean> {
+  const differing = new Set((await stagedChanges(checkout, move.candidate)).map(({ path }) => path));
+  return (await changedPaths(checkout, move)).every((path) => !differing.has(path));
+}

@@ -1,0 +1,26 @@
+import type { Policy } from "../../protocol/commands.ts";
+
+/** Something that an agent wants to do, in the same terms for every provider. */
+export type Action =
+  | { kind: "command"; command: string; cwd: string }
+  | { kind: "edit"; paths: string[] }
+  /** Any other tool. `name` is what `allow` and an answer of "always" match. */
+  | { kind: "tool"; name: string; detail: string };
+
+/** Where an agent works, and what it was allowed. */
+export interface Bounds {
+  policy: Policy;
+  /** The real path of the worktree. */
+  workspace: string;
+  /** The agent's own branch, such as `agent/docs`. */
+  branch: string;
+}
+
+export interface Question {
+  title: string;
+  detail: string;
+  /** One for each part that is not allowed yet. An answer of "always" is kept for each. */
+  rules: string[];
+}
+
+export type Verdict = { is: "allowed" } | { is: "denied"; reason: string } | ({ is: "asked" } & Question);

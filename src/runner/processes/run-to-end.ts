@@ -1,0 +1,82 @@
+// Runs a program that needs no input, and logs what it prints.
+
+import { stripVTControlCharacters } from "node:util";
+import type { Variables } from "../../local/environment.ts";
+import type { Step, StepFailure } from "../../protocol/commands.ts";
+import { clipStart, firstLine, formatDuration } from "../../protocol/text.ts";
+import type { Job } from "../job.ts";
+import type { Exit, Program } from "./supervisor.ts";
+
+export interface Finished extends Exit {
+  /** The end of what it printed, on both streams. */
+  output: string;
+}
+
+const keptCharacters = 8000;
+
+export function shellProgram(command: string, cwd: string, variables: Variables): Program {
+  return { command: "/bin/sh", args: ["-c", command], cwd, variables };
+}
+
+/** Counts ticks and not the clock, so that time asleep is not held against anything. Returns its cancel. */
+export function afterTimeAwake(durationMs: number, action: () => void): () => void {
+  const tickMs = Math.min(durationMs, 1000);
+  let leftMs = durationMs;
+
+  const timer = setInterval(() => {
+    leftMs -= tickMs;
+    if (leftMs > 0) return;
+    clearInterval(timer);
+    action();
+  }, tickMs);
+  return () => clearInterval(timer);
+}
+
+/** Throws if the job is withdrawn, once the program is gone. */
+export async function runToEnd(
+  { supervisor, signal, log }: Pick<Job, "supervisor" | "signal" | "log">,
+  program: Program,
+  timeoutMs = Number.POSITIVE_INFINITY,
+): Promise<Finished> {
+  signal.throwIfAborted();
+  const { child, ended, stop } = supervisor.start(program);
+  child.stdin.end();
+
+  let output = "";
+  for (const stream of [child.stdout, child.stderr]) {
+    stream.setEncoding("utf8").on("data", (chunk: string) => {
+      output = clipStart(output + chunk, keptCharacters);
+      log("output", chunk);
+    });
+  }
+
+  let timedOut = false;
+  const cancelTimeout = afterTimeAwake(timeoutMs, () => {
+    timedOut = true;
+    void stop();
+  });
+  signal.addEventListener("abort", stop);
+  const exit = await ended;
+  signal.removeEventListener("abort", stop);
+  cancelTimeout();
+
+  signal.throwIfAborted();
+  const ending = timedOut ? { code: null, how: `timed out after ${formatDuration(timeoutMs)}` } : exit;
+  return { ...ending, output: stripVTControlCharacters(output).trim() };
+}
+
+/** Runs the setup or the gate. Returns its failure, if it fails. */
+export async function runStep(
+  job: Job,
+  name: "setup" | "gate",
+  step: Step | null,
+  place: { cwd: string; variables: Variables },
+): Promise<StepFailure | undefined> {
+  if (!step) return undefined;
+
+  job.log("note", `${name}: ${step.run}`);
+  const { code, how, output } = await runToEnd(job, shellProgram(step.run, place.cwd, place.variables), step.timeoutMs);
+  job.log("note", `The ${name} ${code === 0 ? "passed" : how}.`);
+  if (code === 0) return undefined;
+  return { outcome: "failed", reason: `The ${name} (${firstLine(step.run)}) ${how}.`, output };
+}

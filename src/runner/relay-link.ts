@@ -1,0 +1,59 @@
+// The runner's line to the relay. A call waits out any outage, and takes effect once.
+
+import { MusterClient, rideOut } from "../client/index.ts";
+import type { RelayAddress } from "../local/services.ts";
+import { newId } from "../protocol/ids.ts";
+import type { InputOf, OperationName, OutputOf } from "../protocol/operations/index.ts";
+
+interface LinkOptions {
+  project?: string | undefined;
+  signal?: AbortSignal | undefined;
+}
+
+/** The other calls are harmless to repeat as they are. */
+const keyed: OperationName[] = ["runners.register", "turns.ask", "turns.report"];
+
+export class RelayLink {
+  /** Looked up for every try, since a restarted relay may listen on another port. */
+  readonly #find: () => RelayAddress;
+  readonly #stopping: AbortSignal;
+  readonly #onOutage: (error: Error) => void;
+  #runnerToken: string | undefined;
+
+  constructor(find: () => RelayAddress, stopping: AbortSignal, onOutage: (error: Error) => void) {
+    this.#find = find;
+    this.#stopping = stopping;
+    this.#onOutage = onOutage;
+  }
+
+  /** Trades the admin token for one that can do only a runner's work. */
+  async register(runner: InputOf<"runners.register">): Promise<void> {
+    this.#runnerToken = (await this.call("runners.register", runner)).token;
+  }
+
+  call<Name extends OperationName>(
+    name: Name,
+    input: InputOf<Name>,
+    options: LinkOptions = {},
+  ): Promise<OutputOf<Name>> {
+    const idempotencyKey = keyed.includes(name) ? newId("call") : undefined;
+
+    return this.persist(({ url, token }, signal) => {
+      const client = new MusterClient({ url, token: this.#runnerToken ?? token, project: options.project });
+      return client.call(name, input, { idempotencyKey, signal });
+    }, options.signal);
+  }
+
+  /** Repeats an attempt until the relay answers, the signal fires or the runner stops. */
+  persist<Result>(
+    attempt: (relay: RelayAddress, signal: AbortSignal) => Promise<Result>,
+    signal = this.#stopping,
+  ): Promise<Result> {
+    let reported = false;
+    const onOutage = (error: Error): void => {
+      if (!reported) this.#onOutage(error);
+      reported = true;
+    };
+    return rideOut(async () => attempt(this.#find(), signal), { signal, onOutage });
+  }
+}

@@ -1,0 +1,46 @@
+import { setMaxListeners } from "node:events";
+import { hostname } from "node:os";
+import type { Logger } from "pino";
+import type { Home } from "../local/home.ts";
+import { readHomeConfig } from "../local/home-config.ts";
+import { findRelay, runnerIdOf } from "../local/services.ts";
+import { runCommands } from "./command-loop.ts";
+import { startMcpProxy } from "./mcp-proxy.ts";
+import { Supervisor } from "./processes/supervisor.ts";
+import { RelayLink } from "./relay-link.ts";
+import { Sessions } from "./turns/sessions.ts";
+
+interface RunnerOptions {
+  home: Home;
+  log: Logger;
+  stopping: AbortSignal;
+  onReady(): void;
+}
+
+/** Works for the relay until `stopping` fires. The caller must be the only runner of this home. */
+export async function runRunner({ home, log, stopping, onReady }: RunnerOptions): Promise<void> {
+  const { slots } = readHomeConfig(home);
+  const supervisor = new Supervisor(home);
+  const sessions = new Sessions();
+  setMaxListeners(0, stopping);
+  const link = new RelayLink(
+    () => findRelay(home),
+    stopping,
+    (error) => log.warn({ reason: error.message }, "waiting for the relay"),
+  );
+
+  // A runner that was killed leaves its agents running, in workspaces that this one is about to use.
+  await supervisor.stopAll();
+  const proxy = await startMcpProxy(link, (token) => sessions.hasToken(token));
+
+  try {
+    await link.register({ id: runnerIdOf(home), name: hostname(), slots });
+    onReady();
+    await runCommands({ home, link, supervisor, sessions, mcpUrl: proxy.url }, stopping, log);
+  } catch (error) {
+    if (!stopping.aborted) throw error;
+  } finally {
+    await supervisor.stopAll();
+    proxy.close();
+  }
+}

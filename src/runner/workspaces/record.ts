@@ -1,0 +1,38 @@
+// What the runner knows of a workspace. Only a folder that is recorded here is ever removed.
+
+import { readRecord, writeRecord } from "../../local/files.ts";
+import type { Home } from "../../local/home.ts";
+import type { CommandResult } from "../../protocol/commands.ts";
+import { MusterError } from "../../protocol/errors.ts";
+
+export interface WorkspaceRecord {
+  path: string;
+  branch: string;
+  /** The commit that the branch was cut from. */
+  base: string;
+  inherited: boolean;
+  /** Set once setup has passed. Until then the folder holds nobody's work. */
+  ready: boolean;
+  /** What setup changed or left unignored, as path → object. It is not the agent's work. */
+  leftBySetup: Record<string, string>;
+  /** Set once the work is saved. From then on the folder may be half removed, and must not be saved again. */
+  saved?: Pick<CommandResult<"agent.stop">, "savedRef">;
+}
+
+export function findWorkspace(home: Home, id: string): WorkspaceRecord | undefined {
+  return readRecord(home.record("workspaces", id));
+}
+
+export function getWorkspace(home: Home, id: string): WorkspaceRecord {
+  const record = findWorkspace(home, id);
+  if (record?.ready) return record;
+  throw new MusterError("not_found", `This runner has no workspace ${id}.`);
+}
+
+export function recordWorkspace(home: Home, id: string, record: WorkspaceRecord): void {
+  writeRecord(home.record("workspaces", id), record);
+}
+
+export function savedRefOf(workspaceId: string, part: "work" | "branch" | "index" | "unfinished"): string {
+  return `refs/muster/saved/${workspaceId}/${part}`;
+}

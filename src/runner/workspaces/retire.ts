@@ -1,0 +1,67 @@
+// The one place that removes a workspace, and only after its work has landed or is saved under a ref.
+
+import { existsSync } from "node:fs";
+import { rmdir } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { branchRef } from "../../local/git.ts";
+import { explain } from "../../protocol/errors.ts";
+import { listSome } from "../../protocol/text.ts";
+import { type Executor, openRepository, type Repository } from "../job.ts";
+import { findWorkspace, recordWorkspace, type WorkspaceRecord } from "./record.ts";
+import { hasLanded, saveWork } from "./save.ts";
+import { nestedRepositories } from "./staging.ts";
+import { listWorktrees, removeWorktree } from "./worktrees.ts";
+
+/** Why the folder must stay although its work is saved, if it must. */
+async function findReasonToKeep(repository: Repository, { path, ready }: WorkspaceRecord): Promise<string | undefined> {
+  if (!ready || !existsSync(path)) return undefined;
+
+  const worktree = (await listWorktrees(repository)).find((listed) => listed.path === path);
+  if (worktree?.locked) return "It is locked.";
+
+  const nested = await nestedRepositories(repository.git.in(path));
+  return nested.length > 0 ? `It holds other repositories, which a ref cannot save: ${listSome(nested)}.` : undefined;
+}
+
+/** A branch with a commit that did not land stays, and so does one that somebody has checked out. */
+async function removeBranchIfLanded(repository: Repository, branch: string, landed: string | null): Promise<void> {
+  const ref = branchRef(branch);
+  const tip = await repository.git.commitOf(ref);
+  if (!tip || !(await hasLanded(repository, tip, landed))) return;
+  if ((await listWorktrees(repository)).some((worktree) => worktree.branch === ref)) return;
+
+  // Another git may hold the lock on packed refs. A landed branch that stays behind harms nothing.
+  await repository.git.attempt(["-c", "core.packedRefsTimeout=5000", "update-ref", "-d", ref, tip]);
+}
+
+export const retireWorkspace: Executor<"agent.stop"> = async ({ home }, { site, workspaceId, landed }) => {
+  const record = findWorkspace(home, workspaceId);
+  if (!record) return { outcome: "stopped", savedRef: null, keptBecause: null };
+
+  let savedRef = record.saved?.savedRef ?? null;
+  const keep = (reason: string) =>
+    ({ outcome: "stopped", savedRef, keptBecause: `${reason} It is at ${record.path}` }) as const;
+
+  try {
+    const repository = openRepository(home, site);
+    if (!record.saved) {
+      // Without this file git would take the folder for part of whatever repository lies above it.
+      if (record.ready && existsSync(record.path) && !existsSync(join(record.path, ".git"))) {
+        return keep("Its .git file is gone, so its work cannot be saved.");
+      }
+
+      savedRef = await saveWork(repository, workspaceId, record, landed);
+      const reason = await findReasonToKeep(repository, record);
+      if (reason) return keep(reason);
+      recordWorkspace(home, workspaceId, { ...record, leftBySetup: {}, saved: { savedRef } });
+    }
+
+    await removeWorktree(repository, record.path);
+    await removeBranchIfLanded(repository, record.branch, landed);
+    // This fails, rightly, if the agent has put anything beside its worktree.
+    await rmdir(dirname(record.path)).catch(() => {});
+    return { outcome: "stopped", savedRef, keptBecause: null };
+  } catch (error) {
+    return keep(explain(error));
+  }
+};

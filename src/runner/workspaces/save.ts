@@ -1,0 +1,64 @@
+// Saves whatever a workspace holds that has not landed. HEAD, the branch, the index and the files can all differ.
+
+import { existsSync } from "node:fs";
+import { branchRef, type Git } from "../../local/git.ts";
+import type { Repository } from "../job.ts";
+import { savedRefOf, type WorkspaceRecord } from "./record.ts";
+import { onIndexCopy, stageWork, unfinishedOperation } from "./staging.ts";
+
+type Parts = Partial<Record<Parameters<typeof savedRefOf>[1], string>>;
+
+/** Whether a commit adds nothing to what has landed. A squash hides that from git, so the record is asked too. */
+export async function hasLanded({ git, target }: Repository, commit: string, landed: string | null): Promise<boolean> {
+  const targetTip = await git.commitOf(branchRef(target));
+  if (targetTip && (await git.isAncestor(commit, targetTip))) return true;
+  return landed !== null && git.isAncestor(commit, landed);
+}
+
+/** A commit of the tree on top of HEAD, or HEAD itself if that already is the tree. */
+async function snapshot(git: Git, head: string, tree: string, what: string): Promise<string> {
+  if (tree === (await git.treeOf(head))) return head;
+  return git.run(["commit-tree", "--no-gpg-sign", "-p", head, "-m", `Save ${what}\n\nMuster-Saved: true`, tree]);
+}
+
+async function snapshotFolder(git: Git, { leftBySetup }: WorkspaceRecord): Promise<Parts> {
+  const head = await git.run(["rev-parse", "--verify", "HEAD"]);
+  const midway = unfinishedOperation(await git.gitDirectory());
+
+  return onIndexCopy(git, async (copy) => {
+    // An index with conflicts has no tree. Each side of them is in a commit already.
+    const staged = await copy.attempt(["write-tree"]);
+    await stageWork(copy, leftBySetup);
+    const filesTree = await copy.run(["write-tree"]);
+    const indexTree = staged.code === 0 ? staged.stdout.trim() : filesTree;
+
+    const files = await snapshot(git, head, filesTree, "uncommitted work");
+    const index = indexTree === filesTree ? head : await snapshot(git, head, indexTree, "staged work");
+    // Files in the middle of a merge are kept, but are no place for a successor to start from.
+    return { [midway ? "unfinished" : "work"]: files, ...(index !== head && { index }) };
+  });
+}
+
+/** Returns the ref that holds the most of the work, or null if all of it has landed. */
+export async function saveWork(
+  repository: Repository,
+  workspaceId: string,
+  record: WorkspaceRecord,
+  landed: string | null,
+): Promise<string | null> {
+  const { git } = repository;
+  const parts: Parts = {
+    ...(record.ready && existsSync(record.path) && (await snapshotFolder(git.in(record.path), record))),
+    branch: await git.commitOf(branchRef(record.branch)),
+  };
+
+  const saved: string[] = [];
+  for (const part of ["work", "unfinished", "branch", "index"] as const) {
+    const commit = parts[part];
+    if (commit === undefined || (await hasLanded(repository, commit, landed))) continue;
+
+    await git.run(["-c", "core.fsync=all", "update-ref", savedRefOf(workspaceId, part), commit]);
+    saved.push(savedRefOf(workspaceId, part));
+  }
+  return saved[0] ?? null;
+}

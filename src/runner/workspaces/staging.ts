@@ -1,0 +1,82 @@
+// Turning a worktree's files into git objects.
+
+import { existsSync } from "node:fs";
+import { copyFile, mkdtemp, rm, stat, utimes } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { type Git, nulSeparated } from "../../local/git.ts";
+
+export interface StagedChange {
+  path: string;
+  mode: string;
+  /** All zeros for a deleted file. */
+  object: string;
+}
+
+const operationMarkers = {
+  "rebase-merge": "rebase",
+  "rebase-apply": "rebase",
+  MERGE_HEAD: "merge",
+  CHERRY_PICK_HEAD: "cherry-pick",
+  REVERT_HEAD: "revert",
+  BISECT_LOG: "bisect",
+};
+
+/** The git operation that a worktree is in the middle of, if any. */
+export function unfinishedOperation(gitDirectory: string): string | undefined {
+  return Object.entries(operationMarkers).find(([marker]) => existsSync(join(gitDirectory, marker)))?.[1];
+}
+
+/** Runs git on a copy of the worktree's index, leaving the real one and its lock alone. */
+export async function onIndexCopy<Result>(git: Git, work: (git: Git) => Promise<Result>): Promise<Result> {
+  const index = join(await git.gitDirectory(), "index");
+  const folder = await mkdtemp(join(tmpdir(), "muster-index-"));
+  const copy = join(folder, "index");
+
+  try {
+    if (existsSync(index)) {
+      // git rereads the files that are as new as its index. A newer copy would hide an edit of that second.
+      const { atime, mtime } = await stat(index);
+      await copyFile(index, copy);
+      await utimes(copy, atime, mtime);
+    }
+    return await work(git.in(git.cwd, { GIT_INDEX_FILE: copy }));
+  } finally {
+    await rm(folder, { recursive: true });
+  }
+}
+
+export async function stagedChanges(git: Git, since = "HEAD"): Promise<StagedChange[]> {
+  const output = await git.run(["diff-index", "--cached", "--raw", "--no-abbrev", "--no-renames", "-z", since, "--"]);
+
+  return Array.from(
+    output.matchAll(/:\d+ (\d+) \w+ (\w+) \w+\0([^\0]+)\0/g),
+    ([, mode = "", object = "", path = ""]) => ({
+      path,
+      mode,
+      object,
+    }),
+  );
+}
+
+/** Stages every file, except those that are still exactly as setup left them. */
+export async function stageWork(git: Git, leftBySetup: Record<string, string>): Promise<void> {
+  await git.run(["add", "--all"]);
+
+  const leftovers = (await stagedChanges(git)).filter(({ path, object }) => leftBySetup[path] === object);
+  if (leftovers.length === 0) return;
+  const input = leftovers.map(({ path }) => `${path}\0`).join("");
+  await git.run(["reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", "HEAD"], { input });
+}
+
+/** The folders that hold a repository of their own, whose contents git stores only as a pointer. */
+export async function nestedRepositories(git: Git): Promise<string[]> {
+  const pointers = nulSeparated(await git.run(["ls-files", "--stage", "-z"]))
+    .filter((entry) => entry.startsWith("160000 "))
+    .map((entry) => entry.slice(entry.indexOf("\t") + 1));
+  const untracked = nulSeparated(await git.run(["ls-files", "--others", "--exclude-standard", "-z"]))
+    .filter((path) => path.endsWith("/"))
+    .map((path) => path.slice(0, -1));
+
+  return [...pointers, ...untracked].filter((path) => existsSync(join(git.cwd, path, ".git")));
+}
