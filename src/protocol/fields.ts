@@ -47,13 +47,19 @@ export function text(most: number): z.ZodString {
     .max(most, `This is longer than the limit of ${most} characters.`);
 }
 
+/** Node fires a timer at once if it is set for 25 days or more. */
+const longestDuration = "24d";
+
 /** A length of time such as `90s` or `5m`. A bare number is refused, because its unit would be a guess. */
 export const duration = z
   .string()
-  .refine((value) => /[a-z]$/i.test(value) && toMs(value) > 0, "Expected a time such as 90s, 5m or 2h.");
+  .refine(
+    (value) => /[a-z]$/i.test(value) && toMs(value) > 0 && toMs(value) <= toMs(longestDuration),
+    `Expected a time such as 90s, 5m or 2h, up to ${longestDuration}.`,
+  );
 
 export function toMs(value: string): number {
-  return ms(value as StringValue);
+  return Math.round(ms(value as StringValue));
 }
 
 /** An id that is safe as a file name and inside a git ref. */
