@@ -35,6 +35,11 @@ function unseal(stored: string, token: string): string {
   return Buffer.concat([cipher.update(bytes.subarray(28)), cipher.final()]).toString();
 }
 
+function keyReused(): MusterError {
+  const message = "This idempotency key was already used for a different call.";
+  return new MusterError("idempotency_key_reused", message, "Use a new key for each call.");
+}
+
 export async function onceForKey<Result>(
   tx: Transaction,
   { callerId, key, request, sealWith }: KeyedCall,
@@ -52,16 +57,21 @@ export async function onceForKey<Result>(
     .where("key", "=", key)
     .executeTakeFirst();
 
-  if (earlier && earlier.fingerprint !== fingerprint) {
-    const message = "This idempotency key was already used for a different call.";
-    throw new MusterError("idempotency_key_reused", message, "Use a new key for each call.");
-  }
+  if (earlier && earlier.fingerprint !== fingerprint) throw keyReused();
   if (earlier) return JSON.parse(sealWith ? unseal(earlier.reply, sealWith) : earlier.reply).result;
 
   const result = await work(tx);
   const text = JSON.stringify({ result });
   const reply = sealWith ? seal(text, sealWith) : text;
-  await tx.db.insertInto("replies").values({ callerId, key, fingerprint, reply, createdAt: tx.now }).execute();
+  const kept = await tx.db
+    .insertInto("replies")
+    .values({ callerId, key, fingerprint, reply, createdAt: tx.now })
+    .onConflict((conflict) => conflict.doNothing())
+    .returning("key")
+    .executeTakeFirst();
+
+  // Repeats share a lock, so whatever took the key meanwhile was a different call.
+  if (!kept) throw keyReused();
   return result;
 }
 
