@@ -48,8 +48,11 @@ export async function invoke<Name extends OperationName>(
     now: store.now,
     db: store.engine.db,
     read: store.engine.read,
-    until: ({ waitMs, topic = projectId }, look, isEnough) =>
-      store.doorbell.until({ topic, waitMs, signal }, look, isEnough),
+    async until({ waitMs, topic = projectId }, look, isEnough) {
+      const seen = await store.doorbell.until({ topic, waitMs, signal }, look, isEnough);
+      if (waitMs > 0 && !signal.aborted) await assertTokenLive(store.engine.db, caller);
+      return seen;
+    },
     write: (work, { system, secret, lock } = {}) =>
       store.write({ projectId: system ? systemStream : projectId, actor: caller.name, lock }, async (tx) => {
         await assertTokenLive(tx.db, caller);

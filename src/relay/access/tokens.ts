@@ -39,7 +39,7 @@ export async function authenticate(db: Database, token: string): Promise<Caller>
   return { tokenId: row.id, id: row.holderId ?? row.id, name, role, projectId };
 }
 
-/** The check inside a write, for a token that was revoked while its call waited for the lock. */
+/** For a token that was revoked while its call waited, for a lock or for news. */
 export async function assertTokenLive(db: Database, caller: Caller): Promise<void> {
   const row = await db.selectFrom("tokens").select("revokedAt").where("id", "=", caller.tokenId).executeTakeFirst();
   if (row?.revokedAt !== null) throw unauthorized();

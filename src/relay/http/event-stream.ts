@@ -10,12 +10,12 @@ import { admitRequest, readInput } from "./read-request.ts";
 const keepAliveMs = 15_000;
 
 export async function streamEvents(store: Store, context: Context): Promise<Response> {
-  const firstVisit = await admitRequest(store, context);
+  const visit = await admitRequest(store, context);
   const { input: filter } = await readInput(context);
   const resumeAfter = context.req.header("last-event-id") || context.req.query("after");
 
   // Read before the stream opens, so that a bad filter or cursor gets an ordinary error.
-  const latest = await invoke(firstVisit, "activity.list", { ...filter, after: resumeAfter, limit: 1 });
+  const latest = await invoke(visit, "activity.list", { ...filter, after: resumeAfter, limit: 1 });
 
   return streamSSE(context, async (stream) => {
     let after = resumeAfter ?? latest.cursor;
@@ -23,9 +23,8 @@ export async function streamEvents(store: Store, context: Context): Promise<Resp
     await stream.write(`id: ${after}\n\n`);
 
     try {
-      while (!stream.aborted && !firstVisit.signal.aborted) {
-        const page = await invoke(firstVisit, "activity.list", { ...filter, after, waitMs: keepAliveMs });
-        await admitRequest(store, context);
+      while (!stream.aborted && !visit.signal.aborted) {
+        const page = await invoke(visit, "activity.list", { ...filter, after, waitMs: keepAliveMs });
 
         if (page.events.length === 0) await stream.write(": still here\n\n");
         for (const event of page.events) await stream.writeSSE({ id: event.cursor, data: JSON.stringify(event) });
