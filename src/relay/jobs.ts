@@ -18,31 +18,30 @@ const jobs: { run: Job; everyMs: number }[] = [
 ];
 
 const tickMs = 1000;
-/** A longer gap between good ticks means that the machine slept or the database was away. */
+/** A longer gap between good ticks means that the machine slept, the database was away or the clock was set. */
 const outageMs = 20_000;
 
 /** Starts the jobs, and returns the function that stops them. */
 export function startJobs(store: Store, log: Logger): () => Promise<void> {
   const lastRuns = new Map<Job, number>();
-  let awakeSince = store.now();
-  let lastTickAt = awakeSince;
+  let lastTickAt = store.now();
   let ticking: Promise<void> | undefined;
 
   async function tick(): Promise<void> {
     const now = store.now();
     await store.engine.db.selectFrom("streams").select("id").limit(1).execute();
-    if (now - lastTickAt > outageMs) awakeSince = now;
+    if (Math.abs(now - lastTickAt) > outageMs) store.awakeSince = now;
     lastTickAt = now;
 
     const context: JobContext = {
       db: store.engine.db,
       now,
-      hasElapsed: (since, periodMs) => now - Math.max(since, awakeSince) >= periodMs,
+      hasElapsed: (since, periodMs) => now - Math.max(since, store.awakeSince) >= periodMs,
       write: (projectId, work) => store.write({ projectId, actor: "relay" }, work),
     };
 
     for (const { run, everyMs } of jobs) {
-      if (now - (lastRuns.get(run) ?? 0) < everyMs - tickMs / 2) continue;
+      if (Math.abs(now - (lastRuns.get(run) ?? 0)) < everyMs - tickMs / 2) continue;
       lastRuns.set(run, now);
       await run(context).catch((error) => log.error({ err: error, job: run.name }, "a job failed"));
     }

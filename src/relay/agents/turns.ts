@@ -88,7 +88,8 @@ export async function resumeTurn(tx: Transaction, turnId: string): Promise<void>
   const turn = await tx.db.selectFrom("turns").selectAll().where("id", "=", turnId).executeTakeFirstOrThrow();
   if (turn.pausedAt === null) return;
 
-  const clockFrom = turn.clockFrom + (tx.now - turn.pausedAt);
+  const usedMs = Math.max(0, turn.pausedAt - Math.max(turn.clockFrom, tx.awakeSince));
+  const clockFrom = tx.now - usedMs;
   await tx.db.updateTable("turns").set({ clockFrom, pausedAt: null }).where("id", "=", turnId).execute();
 }
 

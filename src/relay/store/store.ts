@@ -12,6 +12,8 @@ export interface Transaction {
   readonly db: Database;
   readonly projectId: string;
   readonly now: number;
+  /** See `Store.awakeSince`. */
+  readonly awakeSince: number;
   /** Appends an event. Its reaction runs later in this same transaction. */
   emit<Type extends EventType>(type: Type, about: Partial<Subject>, data: EventData<Type>): void;
   /** Runs once the reactions have, and only once for each key. */
@@ -43,12 +45,15 @@ export class Store {
   readonly doorbell = new Doorbell();
   readonly engine: Engine;
   readonly now: () => number;
+  /** When this relay started, or last came back from an outage or a sleep. No period counts from before it. */
+  awakeSince: number;
   readonly #reactions: Reactions;
 
   constructor(engine: Engine, reactions: Reactions, now: () => number) {
     this.engine = engine;
     this.#reactions = reactions;
     this.now = now;
+    this.awakeSince = now();
   }
 
   async write<Result>(scope: WriteScope, work: (tx: Transaction) => Promise<Result>): Promise<Result> {
@@ -61,6 +66,7 @@ export class Store {
         db,
         projectId: scope.projectId,
         now: this.now(),
+        awakeSince: this.awakeSince,
         emit(type, { planId = null, taskId = null, agentId = null }, data) {
           events.push({ type, planId, taskId, agentId, data });
           topics.add(scope.projectId);
