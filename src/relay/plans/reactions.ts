@@ -4,12 +4,13 @@
 import type { EventType } from "../../protocol/events.ts";
 import { isOpen, isSuccess } from "../../protocol/statuses.ts";
 import { stopAgent } from "../agents/index.ts";
+import { cancelSubmission } from "../landing/index.ts";
 import { listOpenRequests, withdrawRequests } from "../requests/index.ts";
 import type { Happened, Reactions, Transaction } from "../store/store.ts";
 import { askPerson, continueTask, promptAgent, resumeTask } from "./drive-task.ts";
 import { completeTask, failTask } from "./finish-task.ts";
 import { inheritedWorkNotice } from "./prompts.ts";
-import { findHeldTask, type TaskInPlan, updatePlan, updateTask } from "./queries.ts";
+import { findHeldTask, getTask, type TaskInPlan, updatePlan, updateTask } from "./queries.ts";
 import { returnConflict, returnFailure, withOutput } from "./return-work.ts";
 
 /** Most events matter only while the agent that they are about still holds an unfinished task. */
@@ -62,13 +63,18 @@ export const planReactions: Reactions = {
 
   "submission.unchanged": whileOpen((tx, { task }) => completeTask(tx, task, null)),
 
-  // Not `whileOpen`: a task that was cancelled a moment too late has landed all the same.
-  async "submission.landed"(tx, event) {
-    const held = await findHeldTask(tx.db, tx.projectId, event);
-    if (!held || isSuccess(held.task.status)) return;
+  // Not `whileOpen`: a task that was cancelled a moment too late has landed all the same, even if it has
+  // since been retried.
+  async "submission.landed"(tx, { planId, taskId, agentId, submissionId, commit }) {
+    if (planId === null || taskId === null) return;
+    const task = await getTask(tx.db, planId, taskId);
+    if (isSuccess(task.status)) return;
 
-    if (held.plan.redTarget) await updatePlan(tx, held.plan.id, { redTarget: null });
-    await completeTask(tx, held.task, event.commit);
+    if (task.submissionId !== submissionId) await cancelSubmission(tx, task.submissionId);
+    if (task.agentId !== null && task.agentId !== agentId) await stopAgent(tx, task.agentId);
+
+    await updatePlan(tx, planId, { redTarget: null });
+    await completeTask(tx, task, commit);
   },
 
   async "request.opened"(tx, event) {

@@ -15,7 +15,10 @@ function hasStopped({ status }: TaskRow): boolean {
   return status === "failed" || status === "cancelled";
 }
 
-/** The task, and those that fell with it and have no other fallen need. */
+/**
+ * The task, if it has stopped, and those that fell with it and have no other fallen need. A task that landed
+ * in spite of a cancel has only the latter.
+ */
 function withDependants(root: TaskRow, tasks: TaskRow[], needs: Map<string, string[]>): TaskRow[] {
   const stillDown = new Set(tasks.filter(hasStopped).map(({ taskId }) => taskId));
   const fallenNeed = (task: TaskRow): string | undefined => needs.get(task.taskId)?.find((id) => stillDown.has(id));
@@ -26,13 +29,20 @@ function withDependants(root: TaskRow, tasks: TaskRow[], needs: Map<string, stri
     throw new MusterError("wrong_state", message, `Run \`muster retry ${obstacle}\`.`);
   }
 
-  const revived: TaskRow[] = [];
-  for (let wave = [root]; wave.length > 0; ) {
-    revived.push(...wave);
-    for (const { taskId } of wave) stillDown.delete(taskId);
-    wave = tasks.filter((task) => task.cascaded && stillDown.has(task.taskId) && !fallenNeed(task));
+  const dependants = new Map(tasks.map(({ taskId }): [string, TaskRow[]] => [taskId, []]));
+  for (const task of tasks.filter(({ cascaded }) => cascaded)) {
+    for (const id of needs.get(task.taskId) ?? []) dependants.get(id)?.push(task);
   }
-  return revived;
+
+  // The set grows as it is walked.
+  const reached = new Set([root]);
+  for (const { taskId } of reached) {
+    stillDown.delete(taskId);
+    for (const dependant of dependants.get(taskId) ?? []) {
+      if (!fallenNeed(dependant)) reached.add(dependant);
+    }
+  }
+  return [...reached].filter(hasStopped);
 }
 
 /** The workspace that holds the task's latest work. One that is still being saved counts. */
@@ -63,8 +73,8 @@ export async function retryTasks(tx: Transaction, input: Retry): Promise<string[
 
   const allStops = await listOpenRequests(tx.db, { planId: plan.id, kind: "stop" });
   const stops = allStops.filter(({ taskId }) => !named || taskId === named.taskId);
-  const toRevive = named ? [named].filter(hasStopped) : tasks.filter(hasStopped);
-  if (stops.length + toRevive.length === 0) {
+  const revived = named ? withDependants(named, tasks, needs) : tasks.filter(hasStopped);
+  if (stops.length + revived.length === 0) {
     const message = named ? `"${named.taskId}" is ${named.status}.` : `No task of ${plan.id} has stopped.`;
     throw new MusterError("wrong_state", message, "There is nothing to retry.");
   }
@@ -73,7 +83,6 @@ export async function retryTasks(tx: Transaction, input: Retry): Promise<string[
   for (const request of stops) await closeRequest(tx, request, "approved");
 
   const succeeded = new Set(tasks.filter(({ status }) => isSuccess(status)).map(({ taskId }) => taskId));
-  const revived = named && hasStopped(named) ? withDependants(named, tasks, needs) : toRevive;
   for (const task of revived) {
     const inherits = !input.fresh && !isCommand(task);
     await updateTask(tx, task, {
