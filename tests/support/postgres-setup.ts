@@ -1,5 +1,5 @@
 // Starts one private PostgreSQL server for the whole test run, from the installed binaries.
-import { execFileSync, spawn } from "node:child_process";
+import { type ChildProcess, execFileSync, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import {
@@ -50,7 +50,7 @@ export default async function setup(project) {
     chownSync(passwordFile, owner.uid, owner.gid);
   }
 
-  let server;
+  let server: ChildProcess | undefined;
   async function teardown() {
     if (server && isRunning(server)) {
       // Immediate shutdown: the data is about to be deleted.

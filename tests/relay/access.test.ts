@@ -1,0 +1,139 @@
+import { createHash } from "node:crypto";
+import { expect, it } from "vitest";
+import { operationNames, operations } from "../../src/protocol/operations/index.ts";
+import { agentTask, openPlan } from "./support/plan.ts";
+import { openRelay, refusal } from "./support/relay.ts";
+import { registerRunner } from "./support/runner.ts";
+import { describeOnBothStores } from "./support/stores.ts";
+
+// Written out, so that a change to an operation's scope has to be made twice.
+const reads = [
+  ...["projects.list", "agents.list", "plans.list", "plans.get", "requests.list", "rules.list"],
+  ...["activity.list", "logs.read", "runners.list"],
+];
+const writes = ["agents.create", "plans.create", "plans.cancel", "plans.retry", "requests.answer", "rules.delete"];
+const reach = {
+  admin: [...reads, ...writes, "projects.create", "tokens.create", "tokens.list", "tokens.revoke", "runners.register"],
+  member: [...reads, ...writes],
+  viewer: reads,
+  agent: ["workspace.ready", "workspace.status", "workspace.list", "activity.list"],
+  runner: [
+    ...["commands.poll", "commands.finish", "logs.append"],
+    ...["turns.begin", "turns.report", "turns.ask", "turns.answer"],
+  ],
+};
+
+async function tokenFor(relay, role) {
+  if (role === "admin") return relay.adminToken;
+  if (role === "runner") return (await registerRunner(relay)).token;
+  if (role === "agent") return (await relay.call("agents.create", { name: "helper" })).token;
+  return (await relay.call("tokens.create", { name: role, role })).token;
+}
+
+async function operationsNotRefused(relay, token, status) {
+  const names = [];
+  for (const name of operationNames) {
+    const { method, path } = operations[name];
+    const response = await relay.request(path.replace(/:\w+/g, "x"), { method, token });
+    await response.text();
+    if (response.status !== status) names.push(name);
+  }
+  return names.sort();
+}
+
+describeOnBothStores("access", (store) => {
+  it("refuses every route to a missing or unknown token", async () => {
+    const relay = await openRelay(store);
+
+    expect(await operationsNotRefused(relay, null, 401)).toEqual([]);
+    expect(await operationsNotRefused(relay, "muster_guess", 401)).toEqual([]);
+    expect((await relay.request("/mcp", { method: "POST", token: null })).status).toBe(401);
+    expect((await relay.request("/api/events", { token: null })).headers.get("www-authenticate")).toBe("Bearer");
+  });
+
+  it.each(Object.keys(reach))("lets the role %s reach its own operations and no others", async (role) => {
+    const relay = await openRelay(store);
+
+    expect(await operationsNotRefused(relay, await tokenFor(relay, role), 403)).toEqual([...reach[role]].sort());
+  });
+
+  it("stores tokens only as hashes, in kept replies too", async () => {
+    const relay = await openRelay(store);
+    const issued = [
+      { token: relay.adminToken },
+      await relay.call("tokens.create", { name: "ci", role: "member" }, { idempotencyKey: "1" }),
+      await relay.call("agents.create", { name: "helper" }, { idempotencyKey: "2" }),
+      await relay.call("runners.register", { id: "r", name: "r", slots: 1 }, { idempotencyKey: "3" }),
+    ];
+
+    const dump = await relay.store.dump();
+    const replies = await relay.store.query('select "reply" from "replies"');
+    const decoded = replies.map(({ reply }) => Buffer.from(reply, "base64").toString()).join();
+
+    expect(replies).toHaveLength(3);
+    for (const { token } of issued) {
+      expect(dump).toContain(createHash("sha256").update(token).digest("hex"));
+      expect(dump + decoded).not.toContain(token.slice(-20));
+    }
+  });
+
+  it("stops a revoked token at once", async () => {
+    const relay = await openRelay(store);
+    const { id, token } = await relay.call("tokens.create", { name: "ci", role: "member" });
+    expect((await relay.call("tokens.list")).tokens).toMatchObject([{ id, name: "ci" }]);
+
+    await relay.call("tokens.revoke", { id });
+
+    await expect(relay.as(token)("plans.list")).rejects.toMatchObject(refusal("unauthorized"));
+    await expect(relay.call("tokens.revoke", { id })).rejects.toMatchObject(refusal("not_found"));
+    expect((await relay.call("tokens.list")).tokens).toEqual([]);
+  });
+
+  it("keeps a project's token out of every other project", async () => {
+    const { relay, runner, plan } = await openPlan(store, [agentTask("a")]);
+    const request = await (await runner.begin("a")).ask(["curl"]);
+    await relay.call("projects.create", { name: "Other" });
+    const { id, token } = await relay.as(relay.adminToken, "other")("tokens.create", { name: "o", role: "member" });
+    const outsider = relay.as(token);
+
+    await expect(relay.as(token, "default")("plans.list")).rejects.toMatchObject(refusal("forbidden"));
+    expect((await relay.request("/api/plans?project=default", { token })).status).toBe(403);
+    expect(await outsider("projects.list")).toMatchObject({ projects: [{ name: "other" }] });
+    expect(await outsider("plans.list")).toEqual({ plans: [] });
+    expect(await outsider("agents.list")).toEqual({ agents: [] });
+    expect(await outsider("requests.list", { planId: plan.id })).toEqual({ requests: [] });
+    expect(await outsider("activity.list", { planId: plan.id })).toMatchObject({ events: [] });
+
+    for (const name of ["plans.get", "plans.cancel", "plans.retry", "logs.read"]) {
+      await expect(outsider(name, { planId: plan.id }), name).rejects.toMatchObject(refusal("not_found"));
+    }
+    const answer = { requestId: request.id, decision: "approved" };
+    await expect(outsider("requests.answer", answer)).rejects.toMatchObject(refusal("not_found"));
+    await expect(relay.call("tokens.revoke", { id })).rejects.toMatchObject(refusal("not_found"));
+  });
+
+  it("refuses an unknown project, and a second project of one name", async () => {
+    const relay = await openRelay(store);
+
+    await expect(relay.as(relay.adminToken, "nowhere")("plans.list")).rejects.toMatchObject(refusal("not_found"));
+    await expect(relay.call("projects.create", { name: "default" })).rejects.toMatchObject(refusal("name_taken"));
+  });
+
+  it("registers an attached agent under a name that is its own in the project", async () => {
+    const relay = await openRelay(store);
+    await relay.call("projects.create", { name: "other" });
+
+    const response = await relay.request("/api/agents", { method: "POST", body: '{"name":"Helper"}' });
+    const agent = await response.json();
+
+    expect(agent).toEqual({ id: expect.any(String), name: "helper", token: expect.any(String) });
+    expect((await relay.call("agents.list")).agents).toMatchObject([{ id: agent.id, kind: "attached" }]);
+    await expect(relay.call("agents.create", { name: "helper" })).rejects.toMatchObject({
+      code: "name_taken",
+      hint: '"helper-2" is free.',
+    });
+    await expect(relay.call("agents.create", { name: "user" })).rejects.toMatchObject(refusal("name_taken"));
+    await expect(relay.call("agents.create", { name: "../x" })).rejects.toMatchObject(refusal("invalid_input"));
+    expect(await relay.as(relay.adminToken, "other")("agents.create", { name: "helper" })).toHaveProperty("token");
+  });
+});

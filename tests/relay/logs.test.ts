@@ -1,0 +1,58 @@
+import { expect, it } from "vitest";
+import { agentTask, openPlan } from "./support/plan.ts";
+import { describeOnBothStores } from "./support/stores.ts";
+
+async function openLog(store) {
+  const { relay, runner, plan } = await openPlan(store, [agentTask("a"), agentTask("b")]);
+  const [a, b] = [await runner.begin("a"), await runner.begin("b")];
+
+  const read = (filter = {}) => relay.call("logs.read", { planId: plan.id, ...filter });
+  const append = ({ commandId }, chunkId, text, kind = "text") =>
+    runner.call("logs.append", { commandId, chunkId, entries: [{ at: "2030-01-01T00:00:00Z", kind, text }] });
+  return { relay, plan, a, b, read, append };
+}
+
+describeOnBothStores("a plan's log", (store) => {
+  it("keeps each chunk once, in order and as it was written, outside the event log", async () => {
+    const { relay, a, b, read, append } = await openLog(store);
+    const events = await relay.events();
+
+    await append(a, "one", "nul \0 and \u001b[31mred");
+    await append(b, "two", "second");
+    await append(a, "one", "repeated");
+
+    expect((await read()).entries).toMatchObject([
+      { taskId: "a", text: "nul \0 and \u001b[31mred" },
+      { taskId: "b", text: "second" },
+    ]);
+    expect((await read({ taskId: "b" })).entries).toMatchObject([{ text: "second" }]);
+    expect(await relay.events()).toEqual(events);
+  });
+
+  it("is followed without a gap while agents write side by side", async () => {
+    const { a, b, read, append } = await openLog(store);
+    const texts = Array.from({ length: 120 }, (_, index) => `line-${index}`);
+    const writing = Promise.all(texts.map((text, index) => append(index % 2 ? a : b, text, text))).then(() =>
+      append(a, "last", "last"),
+    );
+
+    const seen = [];
+    for (let after = "0"; seen.at(-1) !== "last"; ) {
+      const page = await read({ after, waitMs: 10_000 });
+      seen.push(...page.entries.map(({ text }) => text));
+      after = page.cursor;
+    }
+    await writing;
+
+    expect(seen.sort()).toEqual([...texts, "last"].sort());
+  });
+
+  it("supplies what each task is doing", async () => {
+    const { plan, a, append } = await openLog(store);
+
+    await append(a, "one", "Edit src/limit.ts\nand more", "tool");
+    await append(a, "two", "ok", "result");
+
+    expect((await plan.view()).tasks.map(({ doing }) => doing)).toEqual(["Edit src/limit.ts", "working"]);
+  });
+});

@@ -1,0 +1,99 @@
+import { expect, it } from "vitest";
+import { agentTask, openPlan } from "./support/plan.ts";
+import { ends } from "./support/runner.ts";
+import { describeOnBothStores } from "./support/stores.ts";
+
+/** A plan whose bare target fails the gate, and whose first work has just failed it too. */
+async function failOnRedTarget(store) {
+  const opened = await openPlan(store, [agentTask("a")]);
+  await opened.runner.finish("target.check", undefined, ends.failed);
+  await opened.runner.handIn("a");
+  await opened.runner.finish("landing.gate", "a", ends.failed);
+  return opened;
+}
+
+describeOnBothStores("work that does not land", (store) => {
+  it("goes back to the same agent with the paths of a conflict", async () => {
+    const { runner, plan } = await openPlan(store, [agentTask("a")]);
+    const first = await runner.handIn("a");
+    await runner.finish("landing.gate", "a", ends.conflicted);
+
+    const second = await runner.handIn("a");
+    await runner.land("a");
+
+    expect(second).toMatchObject({ workspaceId: first.workspaceId, message: expect.stringContaining("src/shared.ts") });
+    expect(await plan.task("a")).toMatchObject({ status: "landed", returns: 1 });
+  });
+
+  it("goes back with the output of a failed gate, once the running turn is over", async () => {
+    const { runner } = await openPlan(store, [agentTask("a")]);
+    const turn = await runner.begin("a");
+    await turn.ready();
+
+    await runner.finish("landing.gate", "a", ends.failed);
+    expect((await turn.call("workspace.status")).next).toContain(ends.failed.output);
+    expect((await runner.commands()).filter(({ type }) => type === "turn.run")).toHaveLength(1);
+
+    await turn.end();
+    expect((await runner.begin("a")).message).toContain(ends.failed.output);
+  });
+
+  it("is explained again when the turn that was to fix it is cut off", async () => {
+    const { runner } = await openPlan(store, [agentTask("a")]);
+    await runner.handIn("a");
+    await runner.finish("landing.gate", "a", ends.failed);
+
+    await (await runner.begin("a")).end("interrupted");
+
+    expect((await runner.begin("a")).message).toMatch(/cut off.*expected 2, got 3/s);
+  });
+
+  it("fails its task when the attempts are used up", async () => {
+    const { runner, plan } = await openPlan(store, [agentTask("a", { attempts: 2 })]);
+
+    for (const end of [ends.conflicted, ends.failed, ends.failed]) {
+      await runner.handIn("a");
+      await runner.finish("landing.gate", "a", end);
+    }
+    await runner.tidy();
+
+    const reason = expect.stringMatching(/used its 2 attempts.*expected 2, got 3.*muster retry a/s);
+    expect(await plan.view()).toMatchObject({ status: "failed", tasks: [{ status: "failed", reason }] });
+  });
+
+  it("goes to the person, at no cost in attempts, when the target was already red", async () => {
+    const { runner, plan } = await failOnRedTarget(store);
+
+    const reason = expect.stringContaining("main was already failing");
+    expect(await plan.task("a")).toMatchObject({ status: "blocked", returns: 0, reason });
+    expect(await runner.commands()).toEqual([]);
+  });
+
+  it("is tested again once the person has answered for a red target, and only then goes back", async () => {
+    const { runner, plan } = await failOnRedTarget(store);
+
+    await plan.answer("approved");
+    await runner.finish("landing.gate", "a", ends.failed);
+
+    expect((await runner.begin("a")).message).toContain(ends.failed.output);
+  });
+
+  it("is tested with the gate that a retry brings", async () => {
+    const { runner, plan } = await failOnRedTarget(store);
+
+    await plan.retry(undefined, { gate: "npm run lint" });
+
+    expect((await runner.take("landing.gate", "a")).input.checks.gate.run).toBe("npm run lint");
+  });
+
+  it("is the agent's own fault again after something has landed on a red target", async () => {
+    const { runner, plan } = await openPlan(store, [agentTask("fix"), agentTask("a")]);
+    await runner.finish("target.check", undefined, ends.failed);
+    await runner.complete("fix");
+
+    await runner.handIn("a");
+    await runner.finish("landing.gate", "a", ends.failed);
+
+    expect(await plan.task("a")).toMatchObject({ status: "in-progress", returns: 1 });
+  });
+});

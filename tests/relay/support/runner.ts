@@ -1,0 +1,120 @@
+// The test's part as a runner, and as the agents on it, played through their own operations.
+import { expect } from "vitest";
+import { commandTypes } from "../../../src/protocol/commands.ts";
+
+export const commits = { base: "b".repeat(40), pinned: "a".repeat(40), candidate: "c".repeat(40) };
+
+export const ends = {
+  created: { outcome: "created", branch: "agent/branch", base: commits.base, inherited: false },
+  pinned: { outcome: "pinned", commit: commits.pinned, ownMessage: null },
+  passed: { outcome: "passed", base: commits.base, candidate: commits.candidate },
+  conflicted: { outcome: "conflicted", paths: ["src/shared.ts"] },
+  failed: { outcome: "failed", reason: "The gate exited with 1.", output: "expected 2, got 3" },
+  moved: { outcome: "moved" },
+  stopped: { outcome: "stopped", savedRef: null, keptBecause: null },
+  withdrawn: { outcome: "withdrawn" },
+};
+
+const tidyEnds = {
+  "agent.stop": ends.stopped,
+  "target.check": { outcome: "passed" },
+  "plan.release": { outcome: "released" },
+};
+
+export async function registerRunner(relay, { id = "runner-1", slots = 8, project = "default" } = {}) {
+  const { token } = await relay.call("runners.register", { id, name: id, slots });
+  const call = relay.as(token, project);
+
+  /** The project's unfinished commands, each with its agent's name. */
+  async function commands() {
+    const { commands } = await call("commands.poll", { running: [], withdrawing: [] });
+    const { agents } = await relay.as(relay.adminToken, project)("agents.list");
+
+    return commands
+      .filter((command) => command.project === project)
+      .map((command) => ({
+        ...command,
+        input: commandTypes[command.type].input.parse(command.input),
+        agent: agents.find((agent) => agent.id === command.agentId)?.name,
+      }));
+  }
+
+  async function find(type, agent?) {
+    return (await commands()).find((command) => command.type === type && command.agent === agent);
+  }
+
+  async function take(type, agent?) {
+    const command = await find(type, agent);
+    expect(command, `a ${type} command for ${agent ?? "the plan"}`).toBeDefined();
+    return command;
+  }
+
+  async function finish(type, agent, end) {
+    const command = await take(type, agent);
+    await call("commands.finish", { commandId: command.id, end });
+    return command;
+  }
+
+  /** Begins the agent's next turn, making its workspace first if it has none. */
+  async function begin(agent) {
+    if (await find("workspace.create", agent)) await finish("workspace.create", agent, ends.created);
+
+    const { id: commandId, input } = await take("turn.run", agent);
+    const { turnId } = input;
+    const claim = await call("turns.begin", { turnId, needsToken: true });
+    const callAsAgent = relay.as(claim.token);
+
+    return {
+      ...input,
+      ...claim,
+      commandId,
+      call: callAsAgent,
+      end: (outcome = "succeeded", text = "") => call("commands.finish", { commandId, end: { outcome, text } }),
+      report: (report) => call("turns.report", { turnId, ...report }),
+      ask: (rules, kind = "permission") => call("turns.ask", { turnId, kind, title: "May I?", detail: "", rules }),
+      answerTo: (request, waitMs = 0) => call("turns.answer", { turnId, requestId: request.id, waitMs }),
+      async ready(summary?, end = ends.pinned) {
+        const pin = async () => {
+          await expect.poll(() => find("workspace.submit", agent), { interval: 5 }).toBeDefined();
+          await finish("workspace.submit", agent, end);
+        };
+        const [reply] = await Promise.all([callAsAgent("workspace.ready", { summary }), pin()]);
+        return reply;
+      },
+    };
+  }
+
+  /** One whole turn, after which the work is in the landing queue. */
+  async function handIn(agent, summary?) {
+    const turn = await begin(agent);
+    const isCommand = turn.launch.provider === "command";
+
+    if (!isCommand) await turn.ready(summary);
+    await turn.end();
+    if (isCommand) await finish("workspace.submit", agent, ends.pinned);
+    return turn;
+  }
+
+  async function land(agent) {
+    await finish("landing.gate", agent, ends.passed);
+    await finish("landing.move", agent, ends.moved);
+  }
+
+  async function complete(agent) {
+    await handIn(agent);
+    await land(agent);
+  }
+
+  /** Finishes what was withdrawn, and what only clears up after a task or a plan. */
+  async function tidy() {
+    for (;;) {
+      const command = (await commands()).find(({ type, withdrawn }) => withdrawn || type in tidyEnds);
+      if (!command) return;
+
+      const end = command.withdrawn ? ends.withdrawn : tidyEnds[command.type];
+      await call("commands.finish", { commandId: command.id, end });
+    }
+  }
+
+  return { id, project, token, call, commands, find, take, finish, begin, handIn, land, complete, tidy };
+}

@@ -1,0 +1,55 @@
+// The two stores that every relay test runs on.
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import Sqlite from "better-sqlite3";
+import pg from "pg";
+import { describe, onTestFinished } from "vitest";
+import { createDatabase, describeWithPostgres } from "../../support/postgres.ts";
+
+/** A new, empty store: where it is, and a way into it that goes around the relay. */
+export async function sqlite() {
+  const folder = mkdtempSync(join(tmpdir(), "muster-relay-"));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const sqliteFile = join(folder, "relay.db");
+
+  async function query(text) {
+    const connection = new Sqlite(sqliteFile);
+    try {
+      const statement = connection.prepare(text);
+      return statement.reader ? statement.all() : statement.run();
+    } finally {
+      connection.close();
+    }
+  }
+  const listTables = "select name from sqlite_master where type = 'table'";
+  return { database: { sqliteFile }, query, dump: () => dump(query, listTables) };
+}
+
+export async function postgres() {
+  const postgresUrl = await createDatabase();
+
+  async function query(text) {
+    const client = new pg.Client(postgresUrl);
+    await client.connect();
+    try {
+      return (await client.query(text)).rows;
+    } finally {
+      await client.end();
+    }
+  }
+  const listTables = "select tablename as name from pg_tables where schemaname = 'public'";
+  return { database: { postgresUrl }, query, dump: () => dump(query, listTables) };
+}
+
+/** Every row of every table, as one text. */
+async function dump(query, listTables) {
+  const rows = [];
+  for (const { name } of await query(listTables)) rows.push(await query(`select * from "${name}"`));
+  return JSON.stringify(rows);
+}
+
+export function describeOnBothStores(name, body) {
+  describe(`${name} on SQLite`, () => body(sqlite));
+  describeWithPostgres(`${name} on PostgreSQL`, () => body(postgres));
+}
