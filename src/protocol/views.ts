@@ -53,7 +53,10 @@ export const planSummary = z.object({
   title: z.string(),
   status: planStatus,
   repositoryId: z.string(),
+  runnerId: z.string(),
   target: z.string(),
+  setup: z.string().nullable(),
+  gate: z.string().nullable(),
   createdAt: timestamp,
   finishedAt: timestamp.optional(),
 });

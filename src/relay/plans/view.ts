@@ -24,13 +24,17 @@ function optionalTimestamp(timeMs: number | null): string | undefined {
 }
 
 export function summarisePlan(plan: PlanRow): PlanSummary {
-  const { id, title, status, repositoryId } = plan;
+  const { id, title, status, repositoryId, runnerId } = plan;
+  const { target, setup = null, gate } = fromJson(plan.config);
   return {
     id,
     title,
     status,
     repositoryId,
-    target: fromJson(plan.config).target,
+    runnerId,
+    target,
+    setup,
+    gate,
     createdAt: toTimestamp(plan.createdAt),
     finishedAt: optionalTimestamp(plan.finishedAt),
   };

@@ -19,9 +19,12 @@ export interface Obstacle {
 /** The worktrees that have the target checked out. git allows more than one only by force. */
 export async function findCheckouts(repository: Repository): Promise<Git[]> {
   const worktrees = await listWorktrees(repository);
-  return worktrees
-    .filter(({ branch, path }) => branch === branchRef(repository.target) && existsSync(path))
-    .map(({ path }) => repository.git.in(path));
+  return (
+    worktrees
+      .filter(({ branch, path }) => branch === branchRef(repository.target) && existsSync(path))
+      // In a submodule, or with a separate git folder, git lists that folder in place of the main worktree.
+      .map(({ path }) => repository.git.in(path === repository.commonDirectory ? repository.checkout : path))
+  );
 }
 
 export function refLockOf({ commonDirectory, target }: Repository): string {

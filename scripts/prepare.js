@@ -1,0 +1,34 @@
+// Installs and builds whatever is missing or out of date, so that `npm start` and `npm test` work on a fresh clone.
+// It prints only to stderr, which keeps stdout for the command that follows.
+
+import { spawnSync } from "node:child_process";
+import { readdirSync, statSync } from "node:fs";
+import { join } from "node:path";
+
+function changedAt(file) {
+  return statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+}
+
+function npm(args, cwd, why) {
+  console.error(why);
+  const { status } = spawnSync("npm", args, { cwd, stdio: ["ignore", 2, 2] });
+  if (status !== 0) process.exit(status ?? 1);
+}
+
+function install(folder, why) {
+  const isCurrent =
+    changedAt(join(folder, "node_modules/.package-lock.json")) >= changedAt(join(folder, "package-lock.json"));
+  if (!isCurrent) npm(["ci", "--include=dev", "--no-audit", "--no-fund"], folder, why);
+}
+
+install(".", "Installing dependencies. SQLite may have to be compiled, which takes about two minutes.");
+if (process.argv.includes("--tests")) install("tests/agent-clis", "Installing the agent CLIs that the tests drive.");
+
+const sources = [
+  "package.json",
+  "tsdown.config.ts",
+  ...readdirSync("src", { recursive: true }).map((file) => join("src", file)),
+];
+if (sources.some((file) => changedAt(file) > changedAt("dist/muster.js"))) {
+  npm(["run", "--silent", "build", "--", "--log-level=warn"], ".", "Building.");
+}

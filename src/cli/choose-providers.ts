@@ -1,0 +1,51 @@
+// Makes sure, before anything starts, that every task has an agent that is installed.
+
+import type { HomeConfig } from "../local/home-config.ts";
+import { findProvider, installedProviders } from "../local/installed-providers.ts";
+import type { YamlFile } from "../local/yaml-file.ts";
+import { explain, MusterError } from "../protocol/errors.ts";
+import type { PlanFile } from "../protocol/plan-file.ts";
+import type { RepositoryConfig } from "../protocol/repository-config.ts";
+
+interface Sources {
+  home: HomeConfig;
+  config: YamlFile<RepositoryConfig>;
+  plan: YamlFile<PlanFile>;
+  flag: string | undefined;
+}
+
+/** Returns the provider that Muster picked, if a task needs one and nothing names it. */
+export function chooseProvider({ home, config, plan, flag }: Sources): string | undefined {
+  const problems = new Map<string, MusterError | undefined>();
+
+  function check(name: string, file?: YamlFile<unknown>, path: PropertyKey[] = ["provider"]): void {
+    if (!problems.has(name)) {
+      const found = findProvider(home, name);
+      problems.set(name, found instanceof MusterError ? found : undefined);
+    }
+
+    const problem = problems.get(name);
+    if (problem) throw file ? file.refuse([{ path, message: explain(problem) }]) : problem;
+  }
+
+  const { tasks, provider: planProvider } = plan.value;
+  for (const [index, { prompt, provider }] of tasks.entries()) {
+    if (prompt !== undefined && provider !== undefined) check(provider, plan, ["tasks", index, "provider"]);
+  }
+  if (tasks.every(({ prompt, provider }) => prompt === undefined || provider !== undefined)) return undefined;
+
+  if (flag !== undefined) check(flag);
+  else if (planProvider !== undefined) check(planProvider, plan);
+  else if (config.value.provider !== undefined) check(config.value.provider, config);
+  else return firstInstalled(home);
+  return undefined;
+}
+
+function firstInstalled(home: HomeConfig): string {
+  const [name] = Object.keys(installedProviders(home));
+  if (name !== undefined) return name;
+
+  const hint =
+    "Install Claude Code (npm install -g @anthropic-ai/claude-code) or Codex (npm install -g @openai/codex).";
+  throw new MusterError("invalid_input", "No agent CLI was found on PATH or in config.yaml.", hint);
+}

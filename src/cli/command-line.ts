@@ -1,0 +1,203 @@
+// Every command, with its flags and help. A command's code is loaded only when it runs.
+
+import type { CliCommand } from "./context.ts";
+
+export interface CommandSpec {
+  usage: string;
+  group: string;
+  /** The first line is also its entry in the list of commands. */
+  description: string;
+  /** A flag whose value is written `<name=value>` may be repeated. */
+  options?: Record<string, string>;
+  examples: string[];
+  load(): Promise<{ default: CliCommand<never> }>;
+}
+
+const work = "Work:";
+const answers = "When Muster needs you:";
+const services = "Services and set-up:";
+
+const wait = { "--wait": "keep waiting when only a person can help and stdin is not a terminal" };
+const detach = { "--detach": "return at once, and leave the plan running" };
+const port = { "--port <number>": "the relay's port; 0 picks a free one, and a restart reuses the last" };
+const exitCodes = "Exits 0 if every task succeeded, 1 if one did not, 2 on bad input, and 3 if it needs a person.";
+
+export const overview = `
+Start here:
+  muster demo                                  watch a plan land, with no agent and no cost
+  muster init && muster run "a task" "another" put agents to work on this repository`;
+
+export const commandSpecs: CommandSpec[] = [
+  {
+    usage: "init",
+    group: work,
+    description:
+      "Write a muster.yaml for this repository\nIts gate, setup and allow list are proposed from your files.",
+    options: {
+      "--gate <command>": "the check that work must pass, in place of the proposed one",
+      "--setup <command>": "what to run in each new worktree, in place of the proposed one",
+      "--force": "replace an existing muster.yaml",
+    },
+    examples: ["muster init", 'muster init --gate "make check"'],
+    load: () => import("./commands/init.ts"),
+  },
+  {
+    usage: "run <file-or-tasks...>",
+    group: work,
+    description: `Run tasks, or a plan file, and land the results\nCtrl-C detaches. ${exitCodes}`,
+    options: {
+      "--provider <name>": "the agent for tasks that name none",
+      "--model <name>": "the model for tasks that name none",
+      "--approval-mode <mode>": "guarded, open or read-only, for tasks that name none",
+      "--concurrency <number>": "the most tasks at once",
+      "--input <name=value>": "a value for one of the plan's inputs",
+      "--target <branch>": "the branch to land on",
+      "--gate <command>": "the check that work must pass, in place of the one in muster.yaml",
+      "--no-gate": "land work without any check",
+      ...detach,
+      ...wait,
+    },
+    examples: [
+      'muster run "Add rate limiting to the API" "Port the date helpers to Temporal"',
+      "muster run plan.yaml --input area=billing",
+      'muster run --provider codex --detach "Fix the flaky upload test"',
+    ],
+    load: () => import("./commands/run.ts"),
+  },
+  {
+    usage: "wait [plan]",
+    group: work,
+    description: `Follow a plan to its end (default: this repository's latest)\n${exitCodes}`,
+    options: wait,
+    examples: ["muster wait", "muster wait plan-7f3k9q2m --json"],
+    load: () => import("./commands/wait.ts"),
+  },
+  {
+    usage: "status [plan]",
+    group: work,
+    description: "Show this repository's running plans, or else its latest",
+    options: { "--all": "list the recent plans of every repository" },
+    examples: ["muster status", "muster status --all"],
+    load: () => import("./commands/status.ts"),
+  },
+  {
+    usage: "logs [plan] [task]",
+    group: work,
+    description: "Show transcripts, and the output of setup and gate",
+    options: { "-f, --follow": "keep printing until the plan or task is over" },
+    examples: ["muster logs", "muster logs -f docs", "muster logs plan-7f3k9q2m docs"],
+    load: () => import("./commands/logs.ts"),
+  },
+  {
+    usage: "cancel [plan] [task]",
+    group: work,
+    description:
+      "Cancel a plan, or a task and its dependants\nWork that has not landed is saved under refs/muster/saved/.",
+    examples: ["muster cancel", "muster cancel docs"],
+    load: () => import("./commands/cancel.ts"),
+  },
+  {
+    usage: "retry [plan] [task]",
+    group: work,
+    description: `Retry what failed, was cancelled or is stopped\nIt runs in this shell's environment. ${exitCodes}`,
+    options: {
+      "--fresh": "start from the target, and not from the saved work",
+      "--gate <command>": "replace the gate that the plan started with",
+      "--setup <command>": "replace the setup that the plan started with",
+      ...detach,
+      ...wait,
+    },
+    examples: ["muster retry", "muster retry docs --fresh"],
+    load: () => import("./commands/retry.ts"),
+  },
+  {
+    usage: "activity [plan]",
+    group: work,
+    description: "Show the latest events, and who caused each",
+    options: { "--limit <number>": "how many (default: 100)" },
+    examples: ["muster activity --limit 20"],
+    load: () => import("./commands/activity.ts"),
+  },
+  {
+    usage: "requests",
+    group: answers,
+    description: "List the permissions, questions and stops that wait for you",
+    examples: ["muster requests"],
+    load: () => import("./commands/requests.ts"),
+  },
+  {
+    usage: "approve <request> [answer]",
+    group: answers,
+    description: "Grant a permission, answer a question, or resume a stopped task",
+    options: { "--always": "grant this permission in this repository from now on" },
+    examples: ["muster approve req-4hq8w2zc --always", 'muster approve req-4hq8w2zc "Use the v2 endpoint"'],
+    load: () => import("./commands/approve.ts"),
+  },
+  {
+    usage: "deny <request> [reason]",
+    group: answers,
+    description: "Refuse a permission, or give up a stopped task",
+    options: { "--always": "refuse this permission in this repository from now on" },
+    examples: ['muster deny req-4hq8w2zc "Use the copy in vendor/"'],
+    load: () => import("./commands/deny.ts"),
+  },
+  {
+    usage: "rules [forget] [rule]",
+    group: answers,
+    description: "List the answers that you gave for always, or forget one",
+    examples: ["muster rules", "muster rules forget rule-9d2m4k7p"],
+    load: () => import("./commands/rules.ts"),
+  },
+  {
+    usage: "up",
+    group: services,
+    description: "Start the relay and the runner in the background, if they are not running",
+    options: port,
+    examples: ["muster up", "MUSTER_DATABASE_URL=postgres://localhost/muster muster up"],
+    load: () => import("./commands/up.ts"),
+  },
+  {
+    usage: "down",
+    group: services,
+    description: "Stop the runner, its agents and the relay\nUnfinished plans carry on at the next `muster up`.",
+    examples: ["muster down"],
+    load: () => import("./commands/down.ts"),
+  },
+  {
+    usage: "serve",
+    group: services,
+    description: "Run the relay alone, in the foreground",
+    options: port,
+    examples: ["muster serve --port 7400"],
+    load: () => import("./commands/serve.ts"),
+  },
+  {
+    usage: "runner",
+    group: services,
+    description: "Run the runner alone, in the foreground",
+    examples: ["muster runner"],
+    load: () => import("./commands/runner.ts"),
+  },
+  {
+    usage: "projects [add] [name]",
+    group: services,
+    description: "List the projects, or add one",
+    examples: ["muster projects add client-a", 'muster run --project client-a "Update the README"'],
+    load: () => import("./commands/projects.ts"),
+  },
+  {
+    usage: "doctor",
+    group: services,
+    description: "Check git, the agent CLIs, this repository and the services\nExits 1 if something needs fixing.",
+    examples: ["muster doctor"],
+    load: () => import("./commands/doctor.ts"),
+  },
+  {
+    usage: "demo",
+    group: services,
+    description: "Run a six-task plan on a new sample repository",
+    options: { "--provider <name>": "use a real agent, on your account, in place of shell commands" },
+    examples: ["muster demo", "muster demo --provider claude"],
+    load: () => import("./commands/demo.ts"),
+  },
+];

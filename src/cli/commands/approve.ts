@@ -1,0 +1,3 @@
+import { answerWith } from "../answer-request.ts";
+
+export default answerWith("approved");

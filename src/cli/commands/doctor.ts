@@ -1,0 +1,124 @@
+import { execFile } from "node:child_process";
+import { statfsSync } from "node:fs";
+import { promisify } from "node:util";
+import { workVariables } from "../../local/environment.ts";
+import { readHomeConfig } from "../../local/home-config.ts";
+import { findProvider, type InstalledProvider, providerNames } from "../../local/installed-providers.ts";
+import { findRelay, findRunning, usesOtherRelay } from "../../local/services.ts";
+import { explain, MusterError } from "../../protocol/errors.ts";
+import { firstLine } from "../../protocol/text.ts";
+import { checkGitVersion, checkIdentity, findCheckout } from "../checkout.ts";
+import type { Context } from "../context.ts";
+import { plain, table } from "../output.ts";
+import { pinConfig, readRepositoryConfig } from "../pin-config.ts";
+
+interface Check {
+  name: string;
+  /** A note is worth knowing, and stops nothing. */
+  status: "ok" | "note" | "failed";
+  detail: string;
+}
+
+const leastFreeBytes = 2 ** 30;
+const signIn = {
+  claude: { status: ["auth", "status"], login: "claude auth login" },
+  codex: { status: ["login", "status"], login: "codex login" },
+};
+
+async function check(name: string, look: () => Promise<string | Omit<Check, "name">>): Promise<Check> {
+  try {
+    const found = await look();
+    return typeof found === "string" ? { name, status: "ok", detail: found } : { name, ...found };
+  } catch (error) {
+    return { name, status: "failed", detail: explain(error) };
+  }
+}
+
+function note(detail: string): Omit<Check, "name"> {
+  return { status: "note", detail };
+}
+
+async function inspectProvider({
+  protocol,
+  command,
+  args,
+  env,
+}: InstalledProvider): Promise<string | Omit<Check, "name">> {
+  const options = { env: { ...workVariables(), ...env }, timeout: 30_000 };
+  const run = async (extra: string[]): Promise<string> =>
+    (await promisify(execFile)(command, [...args, ...extra], options)).stdout;
+
+  const found = `${firstLine(await run(["--version"]))}, at ${command}`;
+  return run(signIn[protocol].status).then(
+    () => found,
+    () => note(`${found}. It is not signed in: unless it has a key of its own, run \`${signIn[protocol].login}\`.`),
+  );
+}
+
+async function checkProviders({ home }: Context): Promise<Check[]> {
+  const config = await check("config.yaml", async () => `${readHomeConfig(home).slots} slots`);
+  if (config.status === "failed") return [config];
+
+  const homeConfig = readHomeConfig(home);
+  const providers = providerNames(homeConfig).map((name) => ({ name, found: findProvider(homeConfig, name) }));
+  const anyInstalled = providers.some(({ found }) => !(found instanceof MusterError));
+
+  const checks = providers.map(({ name, found }) =>
+    check(name, async () => {
+      if (!(found instanceof MusterError)) return inspectProvider(found);
+      if (anyInstalled && !(name in homeConfig.providers)) return note("not installed");
+      throw found;
+    }),
+  );
+  return [config, ...(await Promise.all(checks))];
+}
+
+async function checkRepository(): Promise<Check[]> {
+  const checkout = await findCheckout();
+  if (checkout instanceof MusterError) return [{ name: "repository", ...note("This folder is not in one.") }];
+
+  return [
+    await check("identity", () => checkIdentity(checkout)),
+    await check("repository", async () => {
+      const { target, gate } = await pinConfig(checkout, readRepositoryConfig(checkout), {});
+      return `work lands on ${target}, through the gate: ${gate}`;
+    }),
+  ];
+}
+
+async function checkServices(context: Context): Promise<Check[]> {
+  const { home } = context;
+  const stopped = note("not running; `muster run` or `muster up` starts it");
+
+  return [
+    await check("home", async () => {
+      const { bavail, bsize } = statfsSync(home.root);
+      const detail = `${home.root}, with ${((bavail * bsize) / 2 ** 30).toFixed(1)} GiB free`;
+      return bavail * bsize < leastFreeBytes ? note(`${detail}. Each task needs room for a worktree.`) : detail;
+    }),
+    await check("relay", async () => {
+      if (!usesOtherRelay() && !findRunning(home, "relay")) return stopped;
+      await context.client.call("runners.list", {}, { signal: AbortSignal.timeout(10_000) });
+      return findRelay(home).url;
+    }),
+    await check("runner", async () => (findRunning(home, "runner") ? "running" : stopped)),
+  ];
+}
+
+export default async function doctor(context: Context): Promise<number> {
+  const { out } = context;
+  const git = await check("git", checkGitVersion);
+  const checks = [
+    git,
+    ...(git.status === "ok" ? await checkRepository() : []),
+    ...(await checkProviders(context)),
+    ...(await checkServices(context)),
+  ];
+
+  const ok = checks.every(({ status }) => status !== "failed");
+  const marks = { ok: out.colors.green("✓"), note: out.colors.yellow("!"), failed: out.colors.red("✗") };
+  out.result({ ok, checks }, () =>
+    table(checks.map(({ name, status, detail }) => [`${marks[status]} ${name}`, plain(detail)])),
+  );
+  return ok ? 0 : 1;
+}

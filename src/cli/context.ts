@@ -1,0 +1,34 @@
+// What a command is given.
+
+import { MusterClient } from "../client/client.ts";
+import { Home } from "../local/home.ts";
+import { findRelay } from "../local/services.ts";
+import type { Output } from "./output.ts";
+
+export interface SharedOptions {
+  json?: boolean;
+  project?: string;
+}
+
+/** Resolves with the exit code, if that is not 0. */
+export type CliCommand<Options = object> = (
+  context: Context,
+  args: string[],
+  options: Options,
+) => Promise<number | undefined>;
+
+export class Context {
+  readonly out: Output;
+  readonly home = new Home();
+  readonly project: string | undefined;
+
+  constructor(out: Output, { project }: SharedOptions) {
+    this.out = out;
+    this.project = project;
+  }
+
+  /** Looked up at every use, since a restarted relay may listen on another port. */
+  get client(): MusterClient {
+    return new MusterClient({ ...findRelay(this.home), project: this.project });
+  }
+}

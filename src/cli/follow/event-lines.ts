@@ -1,0 +1,52 @@
+// The events that someone following a plan wants to see.
+
+import type { MusterEvent } from "../../protocol/events.ts";
+import { isSuccess } from "../../protocol/statuses.ts";
+import { clipStart } from "../../protocol/text.ts";
+import { type Colors, indent, plain } from "../output.ts";
+
+type Tone = "green" | "red" | "yellow" | "dim" | "reset";
+
+/** Undefined for an event that another one says better. */
+function toneOf(event: MusterEvent): Tone | undefined {
+  switch (event.type) {
+    case "task.finished":
+      return isSuccess(event.data.status) ? "green" : "red";
+    case "plan.checked":
+      return event.data.failure ? "red" : "dim";
+    case "agent.stopped":
+      return event.data.savedRef || event.data.keptBecause ? "dim" : undefined;
+    case "task.returned":
+    case "task.reminded":
+    case "agent.notice":
+    case "submission.refused":
+    case "request.opened":
+      return "yellow";
+    case "task.started":
+    case "task.retried":
+    case "request.closed":
+      return "reset";
+    case "submission.queued":
+    case "submission.gating":
+    case "submission.outdated":
+      return "dim";
+    default:
+      return undefined;
+  }
+}
+
+export function clockTime(timestamp: string): string {
+  return new Date(timestamp).toTimeString().slice(0, 8);
+}
+
+export function eventLines(event: MusterEvent, nameWidth: number, colors: Colors): string[] {
+  const tone = toneOf(event);
+  if (!tone) return [];
+
+  const line = `${colors.dim(clockTime(event.at))}  ${(event.taskId ?? "").padEnd(nameWidth)}  ${colors[tone](plain(event.text))}`;
+  if (event.type !== "plan.checked" || !event.data.failure) return [line];
+
+  const advice =
+    "Only work that fixes this can land. If the check itself is wrong, run `muster cancel` and correct it.";
+  return [line, indent(plain(clipStart(event.data.failure.output, 1500))), indent(advice)].filter(Boolean);
+}

@@ -1,0 +1,7 @@
+import { realpathSync } from "node:fs";
+import { join } from "node:path";
+
+/** dist/muster.js, behind whatever link it was started by. */
+export const programFile = realpathSync(process.argv[1] ?? "");
+
+export const examplesFolder = join(programFile, "..", "..", "examples");

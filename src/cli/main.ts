@@ -1,0 +1,63 @@
+#!/usr/bin/env node
+import { Command, CommanderError } from "commander";
+import { version } from "../protocol/version.ts";
+import { type CommandSpec, commandSpecs, overview } from "./command-line.ts";
+import type { SharedOptions } from "./context.ts";
+import { Output } from "./output.ts";
+
+/** These mean that the command was wrong as typed, and that running it again will not help. */
+const badInput = ["invalid_input", "not_found", "too_large", "wrong_state", "name_taken"];
+
+async function reportFailure(out: Output, thrown: unknown): Promise<number> {
+  const { explain, MusterError } = await import("../protocol/errors.ts");
+  const error = thrown instanceof MusterError ? thrown : new MusterError("internal", explain(thrown));
+
+  out.failure(error);
+  return badInput.includes(error.code) ? 2 : 1;
+}
+
+function addCommand(program: Command, spec: CommandSpec): void {
+  const [summary = ""] = spec.description.split("\n");
+  const command = program.command(spec.usage).summary(summary).description(spec.description).helpGroup(spec.group);
+
+  for (const [flags, description] of Object.entries(spec.options ?? {})) {
+    const repeats = flags.endsWith("=value>");
+    if (repeats) command.option(flags, description, (value: string, earlier: string[] = []) => [...earlier, value]);
+    else command.option(flags, description);
+  }
+
+  command
+    .option("--project <name>", "the project, if not the token's own")
+    .option("--json", "print one JSON document on stdout, and progress on stderr")
+    .addHelpText("after", `\nExamples:\n${spec.examples.map((example) => `  ${example}`).join("\n")}`)
+    .action(async () => {
+      const options = command.opts<SharedOptions>();
+      const out = new Output(options.json === true);
+
+      try {
+        const [{ default: run }, { Context }] = await Promise.all([spec.load(), import("./context.ts")]);
+        process.exitCode = (await run(new Context(out, options), command.args, options as never)) ?? 0;
+      } catch (error) {
+        process.exitCode = await reportFailure(out, error);
+      }
+    });
+}
+
+const program = new Command("muster")
+  .description("Run a fleet of coding agents on your repository. Only work that passes your tests lands.")
+  .version(version)
+  .addHelpText("after", overview)
+  .exitOverride();
+for (const spec of commandSpecs) addCommand(program, spec);
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (!(error instanceof CommanderError)) throw error;
+
+  // Commander has already said what is wrong, on stderr.
+  process.exitCode = error.exitCode === 0 ? 0 : 2;
+  if (error.exitCode !== 0 && process.argv.includes("--json")) {
+    new Output(true).result({ error: { code: "invalid_input", message: error.message } }, () => []);
+  }
+}

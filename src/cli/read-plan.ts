@@ -1,0 +1,68 @@
+// A plan from the arguments of `muster run`: one file, or a prompt for each task.
+
+import { statSync } from "node:fs";
+import { resolve } from "node:path";
+import { readYamlFile, type YamlFile } from "../local/yaml-file.ts";
+import { MusterError } from "../protocol/errors.ts";
+import { type PlanFile, planFile } from "../protocol/plan-file.ts";
+import { describeProblem, invalidInput, parseInput } from "../protocol/problems.ts";
+
+const longestId = 24;
+
+/** A mistyped file name must not reach an agent as a prompt, and cost a turn. */
+function namesFile(argument: string): boolean {
+  if (/^\S+\.(ya?ml|json)$/i.test(argument)) return true;
+
+  try {
+    return !statSync(argument).isDirectory();
+  } catch {
+    // No such file, or a prompt that is too long to be the name of one.
+    return false;
+  }
+}
+
+/** The first few words of the prompt. */
+function idFor(prompt: string, taken: Set<string>): string {
+  const unaccented = prompt.slice(0, 200).normalize("NFKD").replace(/\p{M}/gu, "");
+  const [first = "task", ...rest] = unaccented.toLowerCase().match(/[a-z0-9]+/g) ?? [];
+
+  let stem = first.slice(0, longestId);
+  for (const word of rest) {
+    if (stem.length + word.length >= longestId) break;
+    stem += `-${word}`;
+  }
+
+  let id = stem;
+  for (let suffix = 2; taken.has(id); suffix += 1) id = `${stem}-${suffix}`;
+  taken.add(id);
+  return id;
+}
+
+export function readPlan(args: string[]): YamlFile<PlanFile> {
+  const file = args.find(namesFile);
+  if (file !== undefined && args.length === 1) return readYamlFile(resolve(file), planFile);
+  if (file !== undefined) {
+    const hint = "Give one plan file, or tasks with each in its own quotes.";
+    throw new MusterError("invalid_input", `"${file}" names a file, and there are other arguments.`, hint);
+  }
+
+  // Without its quotes, `muster run fix the login bug` would pay four agents to do nothing.
+  if (args.length > 2 && args.every((argument) => /^\p{Script=Latin}+$/u.test(argument))) {
+    const message = `These would be ${args.length} tasks of one word each.`;
+    throw new MusterError("invalid_input", message, `Put each task in quotes: muster run "${args.join(" ")}"`);
+  }
+
+  const taken = new Set<string>();
+  const tasks = args.map((prompt) => ({ id: idFor(prompt, taken), prompt }));
+  return { value: parseInput(planFile, { tasks }), refuse: (problems) => invalidInput(problems.map(describeProblem)) };
+}
+
+export function parseInputs(pairs: string[] = []): Record<string, string> {
+  return Object.fromEntries(
+    pairs.map((pair) => {
+      const at = pair.indexOf("=");
+      if (at > 0) return [pair.slice(0, at), pair.slice(at + 1)];
+      throw new MusterError("invalid_input", `Cannot use --input ${pair}.`, "Write it as --input name=value.");
+    }),
+  );
+}

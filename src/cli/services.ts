@@ -1,0 +1,94 @@
+// Starting and stopping this home's relay and runner in the background.
+
+import { spawn } from "node:child_process";
+import { closeSync, openSync, renameSync, statSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { MusterClient } from "../client/client.ts";
+import { serviceVariables } from "../local/environment.ts";
+import type { Home, Service } from "../local/home.ts";
+import { isRunning, signalProcess } from "../local/process-table.ts";
+import { findRelay, findRunning, lastRecord, usesOtherRelay } from "../local/services.ts";
+import { type ErrorBody, MusterError } from "../protocol/errors.ts";
+import type { Context } from "./context.ts";
+import { programFile } from "./installation.ts";
+
+const startMs = 60_000;
+/** A runner needs a few seconds to stop agents that ignore SIGTERM. */
+const stopMs = 30_000;
+const lookEveryMs = 20;
+const largestLogBytes = 10 * 2 ** 20;
+
+function openLog(file: string): number {
+  if ((statSync(file, { throwIfNoEntry: false })?.size ?? 0) > largestLogBytes) renameSync(file, `${file}.old`);
+  return openSync(file, "a", 0o600);
+}
+
+async function startService(home: Home, service: Service, args: string[]): Promise<void> {
+  const log = openLog(home.log(service));
+  const child = spawn(process.execPath, [programFile, ...args, "--json"], {
+    cwd: home.root,
+    env: { ...serviceVariables(), MUSTER_HOME: home.root },
+    detached: true,
+    stdio: ["ignore", "pipe", log],
+  });
+  closeSync(log);
+
+  // It prints one document: that it is ready, or why it cannot start.
+  const timer = setTimeout(() => child.kill("SIGKILL"), startMs);
+  let printed = "";
+  for await (const chunk of child.stdout?.setEncoding("utf8") ?? []) {
+    printed += chunk;
+    if (printed.endsWith("\n}\n")) break;
+  }
+  clearTimeout(timer);
+  child.unref();
+
+  if (printed === "") throw new MusterError("internal", `The ${service} did not start.`, `See ${home.log(service)}.`);
+  const { error }: Partial<ErrorBody> = JSON.parse(printed);
+  if (error) throw new MusterError(error.code, `The ${service} did not start. ${error.message}`, error.hint);
+}
+
+/** Returns whether it was running. */
+export async function stopService(home: Home, service: Service): Promise<boolean> {
+  const running = findRunning(home, service);
+  if (!running) return false;
+
+  const startedAt = performance.now();
+  signalProcess(running, "SIGTERM");
+  while (isRunning(running)) {
+    if (performance.now() - startedAt > stopMs) signalProcess(running, "SIGKILL");
+    await sleep(lookEveryMs);
+  }
+  return true;
+}
+
+/** Starts what is not running, and returns what that was. */
+export async function startServices({ home }: Context, port?: string): Promise<Service[]> {
+  const needsRelay = (): boolean => !usesOtherRelay() && !findRunning(home, "relay");
+  if (!needsRelay() && findRunning(home, "runner")) return [];
+
+  const { lockFile } = await import("../local/file-lock.ts");
+  const release = lockFile(home.lock("up"), 3 * startMs);
+  if (!release) throw new MusterError("already_running", "Another `muster up` has not finished.", "Try again.");
+
+  try {
+    const started: Service[] = [];
+    if (needsRelay()) {
+      const tokenBefore = lastRecord(home, "relay")?.token;
+      await startService(home, "relay", ["serve", ...(port === undefined ? [] : [`--port=${port}`])]);
+      started.push("relay");
+      // A new admin token means another database, which does not know the runner.
+      if (lastRecord(home, "relay")?.token !== tokenBefore) await stopService(home, "runner");
+    }
+
+    if (!findRunning(home, "runner")) {
+      // A runner would wait for ever for a relay that is not there.
+      await new MusterClient(findRelay(home)).call("runners.list", {});
+      await startService(home, "runner", ["runner"]);
+      started.push("runner");
+    }
+    return started;
+  } finally {
+    release();
+  }
+}

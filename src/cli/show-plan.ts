@@ -1,0 +1,101 @@
+// A plan in words, and as a document for programs.
+
+import { isOpen, isSuccess, type TaskStatus } from "../protocol/statuses.ts";
+import { count, firstLine, formatDuration, shortCommit } from "../protocol/text.ts";
+import type { Usage } from "../protocol/usage.ts";
+import type { PlanView, RequestView, TaskView } from "../protocol/views.ts";
+import { type Colors, indent, plain, table } from "./output.ts";
+
+const marks: Record<TaskStatus, [string, "green" | "red" | "yellow" | "cyan" | "dim"]> = {
+  pending: ["·", "dim"],
+  "in-progress": ["▸", "cyan"],
+  blocked: ["?", "yellow"],
+  landed: ["✓", "green"],
+  done: ["✓", "green"],
+  skipped: ["-", "dim"],
+  failed: ["✗", "red"],
+  cancelled: ["-", "dim"],
+};
+
+const compact = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
+
+export function planDocument({ id, cursor: _cursor, ...view }: PlanView): object {
+  return { plan: id, ...view };
+}
+
+export function markOf(status: TaskStatus, colors: Colors): string {
+  const [mark, color] = marks[status];
+  return colors[color](mark);
+}
+
+export function timeTaken(startedAt: string | undefined, finishedAt: string | undefined): string {
+  if (startedAt === undefined) return "";
+  return formatDuration((finishedAt ? Date.parse(finishedAt) : Date.now()) - Date.parse(startedAt));
+}
+
+export function formatTokens({ inputTokens, outputTokens }: Usage): string {
+  return inputTokens + outputTokens === 0 ? "" : `${compact.format(inputTokens + outputTokens)} tokens`;
+}
+
+/** A cost that the provider did not give is unknown, and never shown as zero. */
+export function formatCost({ costUsd, unpricedTokens }: Usage): string {
+  const dollars = costUsd > 0 && costUsd < 0.005 ? "<$0.01" : `$${costUsd.toFixed(2)}`;
+  if (unpricedTokens === 0) return costUsd > 0 ? dollars : "";
+  return costUsd > 0 ? `${dollars} + unknown` : "cost unknown";
+}
+
+export function totalsLine(view: PlanView): string {
+  const succeeded = view.tasks.filter(({ status }) => isSuccess(status)).length;
+  const time = timeTaken(view.createdAt, view.finishedAt);
+  const spent = [formatTokens(view.usage), formatCost(view.usage)].filter(Boolean).join(", ") || "no tokens";
+  const verb = view.status === "running" ? "done after" : "succeeded in";
+  return `${succeeded} of ${count(view.tasks.length, "task")} ${verb} ${time} (${spent})`;
+}
+
+function taskNotes({ status, reason, summary, savedRef, keptBecause }: TaskView): string[] {
+  const notes = [
+    // The summary of a task that landed is its commit message. Any other is read here or nowhere.
+    status === "done" && summary,
+    !isOpen(status) && reason,
+    savedRef && `Work that did not land is saved as ${savedRef}`,
+    keptBecause && `Its workspace was kept. ${keptBecause}`,
+  ];
+  return notes.flatMap((note) => (note ? indent(plain(note)) : []));
+}
+
+function taskRow(task: TaskView, colors: Colors): string[] {
+  const about = task.doing ?? (task.status === "landed" ? firstLine(task.summary ?? "") : "");
+  return [
+    `${markOf(task.status, colors)} ${task.id}`,
+    task.status,
+    task.commit ? colors.yellow(shortCommit(task.commit)) : "",
+    timeTaken(task.startedAt, task.finishedAt),
+    formatTokens(task.usage),
+    formatCost(task.usage),
+    colors.dim(plain(about)),
+  ];
+}
+
+export function requestLines(request: RequestView, { bold, yellow }: Colors): string[] {
+  const { id, kind, taskId, title, detail } = request;
+  const heading = `${yellow("?")} ${bold(id)} (${[taskId, kind].filter(Boolean).join(", ")}): ${plain(title)}`;
+  return detail && detail !== title ? [heading, indent(plain(detail))] : [heading];
+}
+
+export const howToAnswer = 'Answer with `muster approve ID ["answer"]` or `muster deny ID`.';
+export const runnerAway = "The runner is not running, so nothing is moving. Start it with `muster up`.";
+
+export function planLines(view: PlanView, colors: Colors): string[] {
+  const rows = table(view.tasks.map((task) => taskRow(task, colors)));
+  const accounts = new Set(view.tasks.flatMap(({ provider, account }) => (account ? `${provider}: ${account}` : [])));
+
+  return [
+    ...view.tasks.flatMap((task, index) => [rows[index] ?? "", ...taskNotes(task)]),
+    "",
+    `${colors.bold(view.id)} on ${plain(view.target)}: ${totalsLine(view)}`,
+    ...(accounts.size > 0 ? [colors.dim(`Paid by ${plain([...accounts].join("; "))}. Costs are list prices.`)] : []),
+    ...(view.status === "running" && !view.runnerOnline ? [colors.yellow(runnerAway)] : []),
+    ...view.requests.flatMap((request) => requestLines(request, colors)),
+    ...(view.requests.length > 0 ? [howToAnswer] : []),
+  ];
+}

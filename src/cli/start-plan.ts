@@ -1,0 +1,105 @@
+// Checks everything that can be checked, and only then starts the services and the plan.
+
+import { rideOut } from "../client/ride-out.ts";
+import { forgetEnvironment, saveEnvironment } from "../local/environment.ts";
+import { nulSeparated } from "../local/git.ts";
+import { readHomeConfig } from "../local/home-config.ts";
+import { registerRepository } from "../local/repositories.ts";
+import { runnerIdOf } from "../local/services.ts";
+import type { YamlFile } from "../local/yaml-file.ts";
+import { hasCode } from "../protocol/errors.ts";
+import { newId } from "../protocol/ids.ts";
+import { type PlanFile, planFile } from "../protocol/plan-file.ts";
+import { resolveInputs } from "../protocol/plan-inputs.ts";
+import { parseInput } from "../protocol/problems.ts";
+import { count, listSome } from "../protocol/text.ts";
+import { type Checkout, checkIdentity } from "./checkout.ts";
+import { chooseProvider } from "./choose-providers.ts";
+import type { Context } from "./context.ts";
+import { plain } from "./output.ts";
+import { type ConfigFlags, pinConfig, readRepositoryConfig } from "./pin-config.ts";
+import { parseInputs } from "./read-plan.ts";
+import { startServices } from "./services.ts";
+
+export interface PlanFlags extends ConfigFlags {
+  provider?: string | undefined;
+  model?: string;
+  approvalMode?: string;
+  concurrency?: string;
+  input?: string[];
+}
+
+const outageMs = 60_000;
+
+/** Saves this shell's environment for a call that hands it to a plan. */
+export async function withSavedEnvironment<Result>(
+  { home }: Context,
+  checkout: string,
+  call: (environmentId: string, idempotencyKey: string) => Promise<Result>,
+): Promise<Result> {
+  const environmentId = saveEnvironment(home, checkout);
+  const idempotencyKey = newId("call");
+
+  try {
+    return await rideOut(async () => call(environmentId, idempotencyKey), {
+      onOutage(error, awayMs) {
+        if (awayMs > outageMs) throw error;
+      },
+    });
+  } catch (error) {
+    // Without an answer the plan may have been stored all the same, and would need it.
+    if (!hasCode(error, "unreachable")) forgetEnvironment(home, environmentId);
+    throw error;
+  }
+}
+
+async function uncommittedPaths({ git }: Checkout): Promise<string[]> {
+  const status = await git.run(["status", "--porcelain", "-z", "--no-renames", "--untracked-files=no"]);
+  return nulSeparated(status)
+    .map((entry) => entry.slice(3))
+    .filter((path) => path !== "muster.yaml");
+}
+
+/** Returns the plan's id. */
+export async function startPlan(
+  context: Context,
+  checkout: Checkout,
+  file: YamlFile<PlanFile>,
+  flags: PlanFlags,
+): Promise<string> {
+  const { home, out } = context;
+  const configFile = readRepositoryConfig(checkout);
+  const config = await pinConfig(checkout, configFile, flags);
+  await checkIdentity(checkout);
+
+  const { provider, model, approvalMode, concurrency } = flags;
+  const given = Object.entries({ provider, model, approvalMode, concurrency }).filter(
+    ([, value]) => value !== undefined,
+  );
+  const plan = parseInput(planFile, { ...file.value, ...Object.fromEntries(given) });
+  const inputs = resolveInputs(plan, parseInputs(flags.input));
+  const flag = provider?.toLowerCase();
+  const picked = chooseProvider({ home: readHomeConfig(home), config: configFile, plan: file, flag });
+
+  await startServices(context);
+  const repositoryId = registerRepository(home, checkout.location);
+  const newPlan = { repositoryId, runnerId: runnerIdOf(home), plan, inputs };
+  const { id } = await withSavedEnvironment(context, checkout.git.cwd, (environmentId, idempotencyKey) =>
+    context.client.call(
+      "plans.create",
+      { ...newPlan, environmentId, config: { ...config, provider: picked ?? config.provider } },
+      { idempotencyKey },
+    ),
+  );
+
+  const { bold, dim, yellow } = out.colors;
+  const gate = config.gate === null ? yellow("with no gate") : `through the gate: ${plain(config.gate)}`;
+  out.progress(`${bold(id)}: ${count(plan.tasks.length, "task")} for ${plain(config.target)}, ${gate}`);
+  if (picked) out.progress(dim(`Using ${picked}, which is installed. --provider picks another.`));
+
+  const uncommitted = await uncommittedPaths(checkout);
+  if (uncommitted.length > 0) {
+    out.progress(yellow(`Tasks will not see your uncommitted changes to ${plain(listSome(uncommitted, 5))}.`));
+  }
+  return id;
+}

@@ -1,0 +1,118 @@
+// An agent CLI that speaks one JSON object a line on its standard streams.
+
+import { stripVTControlCharacters } from "node:util";
+import split from "split2";
+import { explain } from "../../protocol/errors.ts";
+import { clipStart } from "../../protocol/text.ts";
+import type { Supervised } from "../processes/supervisor.ts";
+import type { Start, TurnResult } from "./provider.ts";
+
+/** One line can hold a whole image or file. */
+const longestLine = 256 * 2 ** 20;
+
+interface Waiter {
+  resolve(result: unknown): void;
+  reject(error: Error): void;
+}
+
+function parseLine(line: string): object | undefined {
+  try {
+    return line.startsWith("{") ? JSON.parse(line) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export class AgentProcess<Message> {
+  readonly #process: Supervised;
+  readonly #waiters = new Map<string, Waiter>();
+  /** The end of what it printed outside the protocol, which is where it says why it stopped. */
+  #lastWords = "";
+  #death: Error | undefined;
+  #sent = 0;
+
+  /** `onMessage` may throw. The process is then stopped, since the two sides no longer agree. */
+  constructor(start: Start, args: string[], onMessage: (message: Message) => void | Promise<void>) {
+    const { supervisor, cli, bounds, variables, launch } = start;
+    this.#process = supervisor.start({ command: cli.command, args, cwd: bounds.workspace, variables });
+    const { child, ended } = this.#process;
+
+    const giveUp = (error: unknown): void => {
+      this.#remember(`Muster could not follow its output: ${explain(error)}\n`);
+      void this.close();
+    };
+
+    child.stderr.setEncoding("utf8").on("data", (chunk: string) => this.#remember(chunk));
+    child.stdout
+      .pipe(split({ maxLength: longestLine }))
+      .on("error", giveUp)
+      .on("data", async (line: string) => {
+        const message = parseLine(line);
+        if (!message) return this.#remember(`${line}\n`);
+
+        try {
+          await onMessage(message as Message);
+        } catch (error) {
+          giveUp(error);
+        }
+      });
+
+    void ended.then(({ how }) => {
+      this.#death = new Error(`${launch.provider} ${how}. ${this.lastWords}`.trim());
+      for (const { reject } of this.#waiters.values()) reject(this.#death);
+      this.#waiters.clear();
+    });
+  }
+
+  get lastWords(): string {
+    return stripVTControlCharacters(this.#lastWords).trim();
+  }
+
+  #remember(text: string): void {
+    this.#lastWords = clipStart(this.#lastWords + text, 2000);
+  }
+
+  send(message: object): void {
+    this.#process.child.stdin.write(`${JSON.stringify(message)}\n`);
+  }
+
+  /** Sends a message that carries a new id, and waits until that id is settled. */
+  request<Result>(withId: (id: string) => object): Promise<Result> {
+    this.#sent += 1;
+    const id = `muster-${this.#sent}`;
+    const reply = this.#waitFor<Result>(id);
+    this.send(withId(id));
+    return reply;
+  }
+
+  /** Waits for `endTurn`, or for the process to die. */
+  turnEnd(): Promise<TurnResult> {
+    return this.#waitFor<TurnResult>("turn").catch((error) => ({ outcome: "interrupted", text: explain(error) }));
+  }
+
+  endTurn(result: TurnResult): void {
+    this.settle("turn", result);
+  }
+
+  #waitFor<Result>(id: string): Promise<Result> {
+    if (this.#death) return Promise.reject(this.#death);
+    return new Promise((resolve, reject) => this.#waiters.set(id, { resolve, reject }));
+  }
+
+  /** An id that nobody waits for is ignored. */
+  settle(id: string, result: unknown): void {
+    const waiter = this.#waiters.get(id);
+    this.#waiters.delete(id);
+    if (result instanceof Error) waiter?.reject(result);
+    else waiter?.resolve(result);
+  }
+
+  isAlive(): boolean {
+    const { exitCode, signalCode } = this.#process.child;
+    return !this.#death && exitCode === null && signalCode === null;
+  }
+
+  async close(): Promise<void> {
+    await this.#process.stop();
+  }
+}

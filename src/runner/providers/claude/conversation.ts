@@ -1,0 +1,171 @@
+// Claude Code, over its stream-json protocol.
+
+import { randomUUID } from "node:crypto";
+import { addUsage, noUsage, type Usage } from "../../../protocol/usage.ts";
+import { needsSecondLook } from "../../permissions/judge.ts";
+import { AgentProcess } from "../agent-process.ts";
+import { failure } from "../failures.ts";
+import type { Conversation, Start, TurnHost, TurnResult } from "../provider.ts";
+import { claudeArguments, claudeVariables } from "./arguments.ts";
+import {
+  type Account,
+  type AssistantMessage,
+  type ClaudeMessage,
+  type ControlRequest,
+  describeAccount,
+  type ResultMessage,
+  type RetryMessage,
+  requestUsage,
+  textOf,
+  turnUsage,
+} from "./messages.ts";
+import { decideToolUse, describeToolCall, toAction, watchedTools } from "./tools.ts";
+
+/** By the `error` that Claude Code puts on a failed request. */
+const fixes: Record<string, string> = {
+  authentication_failed: "Run `claude auth login` or correct the API key, then `muster retry`.",
+  billing_error: "Add credit to the account, then approve.",
+  rate_limit: "Approve once the limit has reset.",
+};
+
+interface Turn {
+  host: TurnHost;
+  /** By message id, since each block of one reply repeats that reply's usage. */
+  requests: Map<string, Usage>;
+  lastError: string | undefined;
+}
+
+export class ClaudeConversation implements Conversation {
+  readonly #start: Start;
+  readonly #process: AgentProcess<ClaudeMessage>;
+  #turn: Turn | undefined;
+  /** Where its shell stands. A permission request does not say, but the hook before it does. */
+  #cwd: string;
+
+  constructor(start: Start) {
+    this.#start = start;
+    this.#cwd = start.bounds.workspace;
+    const withToken = { ...start, variables: claudeVariables(start) };
+    this.#process = new AgentProcess(withToken, claudeArguments(start), (message) => this.#receive(message));
+  }
+
+  async open(): Promise<{ account: string | undefined }> {
+    const hooks = { PreToolUse: [{ matcher: watchedTools, hookCallbackIds: ["second-look"] }] };
+    const { account = {} } = await this.#control<{ account?: Account }>({ subtype: "initialize", hooks });
+    return { account: describeAccount(account) };
+  }
+
+  async runTurn(prompt: string, host: TurnHost): Promise<TurnResult> {
+    this.#turn = { host, requests: new Map(), lastError: undefined };
+    const ended = this.#process.turnEnd();
+    this.#process.send({
+      type: "user",
+      uuid: randomUUID(),
+      message: { role: "user", content: prompt },
+      parent_tool_use_id: null,
+      // Without this, "/clear" in the text would run, and "@/some/path" would pull in that file.
+      client_composed: true,
+    });
+
+    const result = await ended;
+    this.#turn = undefined;
+    return result;
+  }
+
+  interrupt(): void {
+    // If it dies instead of answering, the turn ends all the same.
+    this.#control({ subtype: "interrupt", cancel_queued: true }).catch(() => {});
+  }
+
+  isAlive(): boolean {
+    return this.#process.isAlive();
+  }
+
+  close(): Promise<void> {
+    return this.#process.close();
+  }
+
+  #control<Result>(request: object): Promise<Result> {
+    return this.#process.request((id) => ({ type: "control_request", request_id: id, request }));
+  }
+
+  async #receive(message: ClaudeMessage): Promise<void> {
+    if (message.type === "control_response") {
+      const { request_id: id, response = {}, error } = message.response;
+      return this.#process.settle(id, error === undefined ? response : new Error(error));
+    }
+
+    if (message.type === "control_request") {
+      const answer = await this.#answer(message.request);
+      const response = answer ? { subtype: "success", response: answer } : { subtype: "error", error: "Unsupported." };
+      return this.#process.send({
+        type: "control_response",
+        response: { ...response, request_id: message.request_id },
+      });
+    }
+
+    const turn = this.#turn;
+    if (!turn) return;
+    if (message.type === "assistant") this.#onAssistant(turn, message);
+    if (message.type === "system" && message.subtype === "api_retry") this.#onRetry(turn, message);
+    if (message.type === "result") this.#onResult(turn, message);
+
+    if (message.type === "user" && typeof message.message.content !== "string") {
+      for (const block of message.message.content) {
+        if (block.type === "tool_result") turn.host.emit({ type: "log", kind: "result", text: textOf(block.content) });
+      }
+    }
+  }
+
+  async #answer(request: ControlRequest): Promise<object | undefined> {
+    if (request.subtype === "hook_callback") {
+      const { cwd, tool_name: name, tool_input: input } = request.input;
+      this.#cwd = cwd;
+      if (!needsSecondLook(toAction(name, input, cwd), this.#start.bounds)) return {};
+      // The waiting is left to the permission request that follows, which unlike a hook has no timeout.
+      return { hookSpecificOutput: { hookEventName: "PreToolUse", permissionDecision: "ask" } };
+    }
+
+    if (request.subtype !== "can_use_tool") return undefined;
+    if (!this.#turn) return { behavior: "deny", message: "Your turn is over." };
+    return decideToolUse(this.#turn.host, request.tool_name, request.input, this.#cwd);
+  }
+
+  #onAssistant(turn: Turn, { session_id: sessionId, message, error }: AssistantMessage): void {
+    const { host, requests } = turn;
+    turn.lastError = error;
+    requests.set(message.id, requestUsage(message.usage));
+    host.emit({ type: "session", sessionId });
+    host.emit({ type: "usage", usage: [...requests.values()].reduce(addUsage, noUsage) });
+
+    for (const block of message.content) {
+      if (block.type === "text") host.emit({ type: "log", kind: "text", text: block.text });
+      if (block.type !== "tool_use") continue;
+      const text = describeToolCall(block.name, block.input, this.#start.bounds.workspace);
+      host.emit({ type: "log", kind: "tool", text });
+    }
+  }
+
+  #onRetry({ host }: Turn, { error, error_status: status, attempt, max_retries: most }: RetryMessage): void {
+    const words = `The model request failed (${status ?? "no answer"}, ${error})`;
+    // It would go on retrying for minutes what only the person can fix.
+    if (error === "authentication_failed") {
+      this.#process.endTurn(failure(this.#start.launch.provider, words, fixes[error]));
+    } else {
+      host.emit({ type: "notice", text: `${words}. Retry ${attempt} of ${most}.` });
+    }
+  }
+
+  #onResult({ host, lastError }: Turn, message: ResultMessage): void {
+    const usage = turnUsage(message);
+    // After an interrupt the total can be empty, and what was counted along the way is nearer the truth.
+    if (usage.inputTokens > 0) host.emit({ type: "usage", usage });
+
+    const text = message.result ?? message.errors?.join("\n") ?? "";
+    this.#process.endTurn(
+      message.is_error
+        ? failure(this.#start.launch.provider, text, fixes[lastError ?? ""])
+        : { outcome: "succeeded", text },
+    );
+  }
+}

@@ -1,0 +1,102 @@
+// The parts of Claude Code's stream-json output that Muster reads. It ignores every other message and field.
+
+import { addUsage, noUsage, type Usage, unpricedUsage } from "../../../protocol/usage.ts";
+
+export type ToolInput = Record<string, unknown>;
+
+export type Block =
+  | { type: "text"; text: string }
+  | { type: "tool_use"; name: string; input: ToolInput }
+  | { type: "tool_result"; content?: string | Block[] };
+
+interface RequestUsage {
+  input_tokens?: number;
+  output_tokens?: number;
+  cache_read_input_tokens?: number | null;
+  cache_creation_input_tokens?: number | null;
+}
+
+interface ModelUsage {
+  inputTokens: number;
+  outputTokens: number;
+  cacheReadInputTokens: number;
+  cacheCreationInputTokens: number;
+  costUSD: number;
+  costBasis?: string;
+}
+
+export type ControlRequest =
+  | { subtype: "can_use_tool"; tool_name: string; input: ToolInput }
+  | { subtype: "hook_callback"; input: { cwd: string; tool_name: string; tool_input: ToolInput } };
+
+export interface ResultMessage {
+  type: "result";
+  is_error: boolean;
+  result?: string;
+  errors?: string[];
+  usage?: RequestUsage;
+  model_usage_since_last_result?: Record<string, ModelUsage>;
+}
+
+export interface RetryMessage {
+  type: "system";
+  subtype: "api_retry";
+  attempt: number;
+  max_retries: number;
+  error: string;
+  error_status: number | null;
+}
+
+export interface AssistantMessage {
+  type: "assistant";
+  session_id: string;
+  error?: string;
+  message: { id: string; content: Block[]; usage?: RequestUsage };
+}
+
+export type ClaudeMessage =
+  | { type: "control_request"; request_id: string; request: ControlRequest }
+  | { type: "control_response"; response: { request_id: string; response?: unknown; error?: string } }
+  | { type: "user"; message: { content: string | Block[] } }
+  | AssistantMessage
+  | RetryMessage
+  | ResultMessage;
+
+export interface Account {
+  email?: string;
+  subscriptionType?: string;
+  apiKeySource?: string;
+  apiProvider?: string;
+}
+
+/** A key in the environment wins over a login, which is how a plan gets billed by the token unawares. */
+export function describeAccount({ email, subscriptionType, apiKeySource, apiProvider }: Account): string | undefined {
+  if (apiProvider && apiProvider !== "firstParty") return apiProvider;
+  if (apiKeySource && apiKeySource !== "none") return `API key (${apiKeySource})`;
+  return [subscriptionType, email].filter(Boolean).join(", ") || undefined;
+}
+
+/** One model request. Its cost is known only when the turn ends. */
+export function requestUsage(usage: RequestUsage = {}): Usage {
+  const cached = usage.cache_read_input_tokens ?? 0;
+  const input = (usage.input_tokens ?? 0) + cached + (usage.cache_creation_input_tokens ?? 0);
+  return unpricedUsage(input, cached, usage.output_tokens ?? 0);
+}
+
+/** The whole turn, subagents included. `total_cost_usd` is of no use: it spans turns, and a crash resets it. */
+export function turnUsage({ model_usage_since_last_result: byModel, usage }: ResultMessage): Usage {
+  if (!byModel) return requestUsage(usage);
+
+  return Object.values(byModel)
+    .map((model) => {
+      const input = model.inputTokens + model.cacheReadInputTokens + model.cacheCreationInputTokens;
+      const tokens = unpricedUsage(input, model.cacheReadInputTokens, model.outputTokens);
+      return model.costBasis === "unknown" ? tokens : { ...tokens, costUsd: model.costUSD, unpricedTokens: 0 };
+    })
+    .reduce(addUsage, noUsage);
+}
+
+export function textOf(content: string | Block[] = ""): string {
+  if (typeof content === "string") return content;
+  return content.map((block) => (block.type === "text" ? block.text : `[${block.type}]`)).join("\n");
+}

@@ -1,0 +1,50 @@
+// Claude Code's tool calls, as actions to judge and as lines in a transcript.
+
+import { resolve } from "node:path";
+import type { Action } from "../../permissions/action.ts";
+import { mcpServerName, type TurnHost } from "../provider.ts";
+import type { ToolInput } from "./messages.ts";
+
+const editTools = ["Edit", "MultiEdit", "Write", "NotebookEdit"];
+/** The tools whose calls Muster sees even when the person's settings approve them in advance. */
+export const watchedTools = ["Bash", ...editTools].join("|");
+
+const tellingFields = ["command", "file_path", "notebook_path", "pattern", "url", "query", "description", "summary"];
+
+function subjectOf(input: ToolInput): string {
+  const subject = tellingFields.map((field) => input[field]).find((value) => typeof value === "string");
+  return subject ?? (Object.keys(input).length > 0 ? JSON.stringify(input) : "");
+}
+
+export function describeToolCall(name: string, input: ToolInput, workspace: string): string {
+  const subject = subjectOf(input).replaceAll(`${workspace}/`, "");
+  return `${name.replace(`mcp__${mcpServerName}__`, "")} ${subject}`.trim();
+}
+
+export function toAction(name: string, input: ToolInput, cwd: string): Action {
+  if (name === "Bash") return { kind: "command", command: subjectOf(input), cwd };
+  if (editTools.includes(name)) return { kind: "edit", paths: [resolve(cwd, subjectOf(input))] };
+  return { kind: "tool", name, detail: JSON.stringify(input, null, 2) };
+}
+
+interface UserQuestion {
+  question: string;
+  options?: { label: string }[];
+}
+
+/** The reply to a `can_use_tool` request. */
+export async function decideToolUse(host: TurnHost, name: string, input: ToolInput, cwd: string): Promise<object> {
+  if (name === "AskUserQuestion") {
+    const answers: Record<string, string> = {};
+    for (const { question, options = [] } of input.questions as UserQuestion[]) {
+      const choices = options.map(({ label }) => label);
+      answers[question] = await host.ask(question, choices);
+    }
+    return { behavior: "allow", updatedInput: { ...input, answers } };
+  }
+
+  const permission = await host.permit(toAction(name, input, cwd));
+  return permission.allowed
+    ? { behavior: "allow", updatedInput: input }
+    : { behavior: "deny", message: permission.reason };
+}

@@ -1,0 +1,121 @@
+// The parts of Codex's app-server protocol that Muster reads. It ignores every other message and field.
+
+import type { AgentEvent } from "../provider.ts";
+
+export interface FileChange {
+  path: string;
+  kind: { type: string; move_path?: string | null };
+}
+
+export type Item = { id: string } & (
+  | { type: "userMessage" }
+  | { type: "agentMessage"; text: string }
+  | { type: "commandExecution"; command: string; aggregatedOutput: string | null }
+  | { type: "fileChange"; changes: FileChange[] }
+  | { type: "webSearch"; query: string }
+  | {
+      type: "mcpToolCall";
+      tool: string;
+      arguments: unknown;
+      result: { content: { text?: string }[] } | null;
+      error: { message: string } | null;
+    }
+);
+
+export interface TurnError {
+  message: string;
+  additionalDetails: string | null;
+  codexErrorInfo: unknown;
+}
+
+interface TokenCount {
+  totalTokens: number;
+  inputTokens: number;
+  cachedInputTokens: number;
+  outputTokens: number;
+}
+
+export type Notification =
+  | {
+      method: "turn/started" | "turn/completed";
+      params: { turn: { id: string; status: string; error: TurnError | null } };
+    }
+  | { method: "item/started" | "item/completed"; params: { item: Item } }
+  | {
+      method: "thread/tokenUsage/updated";
+      params: { turnId: string; tokenUsage: Record<"total" | "last", TokenCount> };
+    }
+  | { method: "error"; params: { error: TurnError; willRetry: boolean } };
+
+export type ServerRequest =
+  | {
+      method: "item/commandExecution/requestApproval";
+      params: { command?: string | null; cwd?: string | null; reason?: string | null };
+    }
+  | { method: "item/fileChange/requestApproval"; params: { itemId: string } }
+  | { method: "item/permissions/requestApproval"; params: { reason: string | null; permissions: object } }
+  | {
+      method: "item/tool/requestUserInput";
+      params: { questions: { id: string; question: string; options: { label: string }[] | null }[] };
+    }
+  | {
+      method: "mcpServer/elicitation/request";
+      params: { serverName: string; message?: string; _meta: { codex_approval_kind?: string } | null };
+    };
+
+export type CodexMessage =
+  | { id: string; method?: undefined; result?: unknown; error?: { message: string } }
+  | (ServerRequest & { id: string | number })
+  | (Notification & { id?: undefined });
+
+export interface AccountReply {
+  account: { type: string; email?: string | null; planType?: string } | null;
+}
+
+export function describeAccount({ account }: AccountReply, modelProvider: string): string {
+  if (account?.type === "chatgpt") return [`ChatGPT ${account.planType}`, account.email].filter(Boolean).join(", ");
+  return account?.type === "apiKey" ? "API key" : modelProvider;
+}
+
+/** Codex reports a refused key as a failed connection with that status, and not as "unauthorized". */
+export function fixFor({ codexErrorInfo }: TurnError): string | undefined {
+  const kind = JSON.stringify(codexErrorInfo ?? null);
+  if (/unauthorized|:401\b/.test(kind)) return "Run `codex login` or correct the API key, then `muster retry`.";
+  if (/usageLimitExceeded|:429\b/.test(kind)) return "Approve once the limit has reset.";
+  return undefined;
+}
+
+type LogEvent = Extract<AgentEvent, { type: "log" }>;
+
+/** The transcript's line for an item that has begun, if it gets one. */
+export function startedLog(item: Item, workspace: string): LogEvent | undefined {
+  const tool = (text: string): LogEvent => ({ type: "log", kind: "tool", text: text.replaceAll(`${workspace}/`, "") });
+
+  switch (item.type) {
+    case "commandExecution":
+      return tool(`Shell ${item.command.replace(/^\S+ -l?c (?:'([^']*)'|(\S+))$/, "$1$2")}`);
+    case "fileChange":
+      return tool(`Edit ${item.changes.map(({ path }) => path).join(", ")}`);
+    case "mcpToolCall":
+      return tool(`${item.tool} ${JSON.stringify(item.arguments)}`);
+    default:
+      return undefined;
+  }
+}
+
+export function completedLog(item: Item): LogEvent | undefined {
+  switch (item.type) {
+    case "agentMessage":
+      return { type: "log", kind: "text", text: item.text };
+    case "webSearch":
+      return { type: "log", kind: "tool", text: `Search ${item.query}` };
+    case "commandExecution":
+      return { type: "log", kind: "result", text: item.aggregatedOutput ?? "" };
+    case "mcpToolCall": {
+      const text = item.error?.message ?? item.result?.content.map((part) => part.text).join("\n") ?? "";
+      return { type: "log", kind: "result", text };
+    }
+    default:
+      return undefined;
+  }
+}

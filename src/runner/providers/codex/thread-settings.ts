@@ -1,0 +1,57 @@
+// The settings of a Codex thread. They travel in the call, so config.toml is read and never written.
+
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { branchRef } from "../../../local/git.ts";
+import { mcpServerName, mcpTimeoutMs, type Start } from "../provider.ts";
+
+/** What belongs to the person, or to the other agents, in the git data that all worktrees share. */
+const sharedGitState = ["hooks", "info", "config", "refs", "packed-refs", "HEAD", "index", "worktrees"];
+
+/**
+ * A sandbox in which git works on the agent's own branch and cannot stash or move another. The shared folder
+ * itself has to be writable: a rebase that cannot create packed-refs.lock there is left half finished.
+ */
+function guardedSandbox({ git, bounds }: Start): object {
+  // Codex would make a placeholder for a missing path, in the person's repository.
+  const readOnly = sharedGitState.map((name) => join(git.shared, name)).filter((path) => existsSync(path));
+  const filesystem = {
+    [git.shared]: "write",
+    ...Object.fromEntries(readOnly.map((path) => [path, "read"])),
+    [git.own]: "write",
+    [dirname(join(git.shared, branchRef(bounds.branch)))]: "write",
+  };
+  return { default_permissions: "muster", "permissions.muster": { extends: ":workspace", filesystem } };
+}
+
+/** A resumed thread needs all of these again. */
+export function threadSettings(start: Start): object {
+  const { launch, bounds, git, mcp } = start;
+  const { mode } = launch.policy;
+
+  return {
+    cwd: bounds.workspace,
+    model: launch.model,
+    developerInstructions: launch.instructions,
+    approvalPolicy: "on-request",
+    // The person's config may hand approvals to a model, which would spend quota and bypass the mode.
+    approvalsReviewer: "user",
+    ...(mode !== "guarded" && { sandbox: mode === "open" ? "danger-full-access" : "read-only" }),
+    config: {
+      ...(mode === "guarded" && guardedSandbox(start)),
+      // Without this entry Codex writes one into config.toml.
+      projects: { [git.checkout]: { trust_level: "trusted" } },
+      [`mcp_servers.${mcpServerName}`]: {
+        url: mcp.url,
+        http_headers: { Authorization: `Bearer ${mcp.token}` },
+        required: true,
+        default_tools_approval_mode: "approve",
+        omit_tools_from: ["deferred"],
+        tool_timeout_sec: mcpTimeoutMs / 1000,
+      },
+      "agents.enabled": false,
+      // Otherwise a model server that is down is retried for ever.
+      "features.unbounded_connection_retries": false,
+    },
+  };
+}

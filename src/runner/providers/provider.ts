@@ -1,0 +1,63 @@
+// The interface behind which every agent CLI is driven.
+
+import type { Variables } from "../../local/environment.ts";
+import type { InstalledProvider } from "../../local/installed-providers.ts";
+import type { CommandResult, Launch } from "../../protocol/commands.ts";
+import type { Usage } from "../../protocol/usage.ts";
+import type { LogEntry } from "../../protocol/views.ts";
+import type { Action, Bounds } from "../permissions/action.ts";
+import type { Supervisor } from "../processes/supervisor.ts";
+
+export type AgentEvent =
+  | { type: "log"; kind: LogEntry["kind"]; text: string }
+  /** The provider has stored the prompt, so the conversation can be resumed under this id. */
+  | { type: "session"; sessionId: string }
+  /** The turn's total so far. */
+  | { type: "usage"; usage: Usage }
+  /** Something that the person should see as it happens. */
+  | { type: "notice"; text: string };
+
+export type Permission = { allowed: true } | { allowed: false; reason: string };
+
+export type TurnResult = CommandResult<"turn.run">;
+
+/** What a provider can call on during a turn. */
+export interface TurnHost {
+  emit(event: AgentEvent): void;
+  /** May wait for the person. */
+  permit(action: Action): Promise<Permission>;
+  /** Returns the person's answer, or words that say why there is none. */
+  ask(question: string, choices: string[]): Promise<string>;
+}
+
+export interface Start {
+  supervisor: Supervisor;
+  cli: InstalledProvider;
+  launch: Launch;
+  bounds: Bounds;
+  variables: Variables;
+  /** The workspace's own folder of git data, and the one that all worktrees share. */
+  git: { own: string; shared: string; checkout: string };
+  mcp: { url: string; token: string };
+  /** The conversation to continue. */
+  resume: string | null;
+}
+
+/** One agent in one process. */
+export interface Conversation {
+  /** Resolves, with the account that pays, once the CLI can take a turn. Rejects in the CLI's own words. */
+  open(): Promise<{ account: string | undefined }>;
+  /** A crash is the outcome `interrupted`. */
+  runTurn(prompt: string, host: TurnHost): Promise<TurnResult>;
+  /** Asks the running turn to end. */
+  interrupt(): void;
+  isAlive(): boolean;
+  close(): Promise<void>;
+}
+
+export type Provider = (start: Start) => Conversation;
+
+/** The name of Muster's MCP server in a provider's tool names. */
+export const mcpServerName = "muster";
+/** A call is held for as long as the relay is away, and that can be all night. */
+export const mcpTimeoutMs = 24 * 3_600_000;

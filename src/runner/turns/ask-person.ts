@@ -1,0 +1,63 @@
+// An agent's permissions and questions. What its approval mode does not settle becomes a request.
+
+import { explain } from "../../protocol/errors.ts";
+import { limits } from "../../protocol/limits.ts";
+import type { InputOf } from "../../protocol/operations/index.ts";
+import { clip, firstLine, paragraphs } from "../../protocol/text.ts";
+import type { RequestView } from "../../protocol/views.ts";
+import type { Job } from "../job.ts";
+import type { Bounds } from "../permissions/action.ts";
+import { judge } from "../permissions/judge.ts";
+import type { TurnHost } from "../providers/provider.ts";
+
+type Ask = Omit<InputOf<"turns.ask">, "turnId">;
+type Answer = Pick<RequestView, "status" | "message">;
+
+function whyNot({ status, message }: Answer): string {
+  if (status === "denied") return `The person said no. ${message ?? ""}`.trim();
+  return message ?? "Nobody is there to answer.";
+}
+
+/** `signal` fires when the turn is over. */
+export function askingFor(job: Job, turnId: string, bounds: Bounds, signal: AbortSignal): Omit<TurnHost, "emit"> {
+  const { link, log } = job;
+  const options = { project: job.command.project, signal };
+
+  async function raise(ask: Ask): Promise<Answer> {
+    log("note", `Waiting for the person: ${ask.title}`);
+    const detail = clip(ask.detail, limits.promptCharacters);
+
+    try {
+      let request = await link.call("turns.ask", { turnId, ...ask, detail }, options);
+      while (request.status === "open") {
+        request = await link.call("turns.answer", { turnId, requestId: request.id, waitMs: limits.waitMs }, options);
+      }
+      log("note", `The request was ${request.status}. ${request.message ?? ""}`.trim());
+      return request;
+    } catch (error) {
+      return { status: "withdrawn", message: `The person could not be asked: ${explain(error)}` };
+    }
+  }
+
+  return {
+    async permit(action) {
+      const verdict = judge(action, bounds);
+      if (verdict.is === "allowed") return { allowed: true };
+      if (verdict.is === "denied") return { allowed: false, reason: verdict.reason };
+
+      const { title, detail, rules } = verdict;
+      const answer = await raise({ kind: "permission", title, detail, rules });
+      if (answer.status === "approved") return { allowed: true };
+      return {
+        allowed: false,
+        reason: paragraphs(`Not permitted: ${title}`, whyNot(answer), "Do without it, if you can."),
+      };
+    },
+
+    async ask(question, choices) {
+      const detail = paragraphs(question, choices.map((choice) => `- ${choice}`).join("\n"));
+      const answer = await raise({ kind: "question", title: firstLine(question, 300), detail, rules: [] });
+      return answer.status === "approved" ? (answer.message ?? "") : `${whyNot(answer)} Use your own judgement.`;
+    },
+  };
+}

@@ -1,0 +1,93 @@
+// Starts an agent's CLI, in its earlier conversation where it has one.
+
+import type { CommandInput } from "../../protocol/commands.ts";
+import { explain, MusterError } from "../../protocol/errors.ts";
+import { formatDuration } from "../../protocol/text.ts";
+import { type Job, openRepository } from "../job.ts";
+import { afterTimeAwake } from "../processes/run-to-end.ts";
+import { providers } from "../providers/index.ts";
+import type { Start } from "../providers/provider.ts";
+import { getWorkspace } from "../workspaces/record.ts";
+import type { Session } from "./sessions.ts";
+
+type TurnInput = CommandInput<"turn.run">;
+
+/** Long enough for the person's own MCP servers to start on a busy machine. */
+const startMs = 90_000;
+
+export function launchKey({ site, launch }: TurnInput): string {
+  return JSON.stringify([site.environmentId, launch]);
+}
+
+async function describeStart(job: Job, { site, workspaceId, launch }: TurnInput, token: string): Promise<Start> {
+  const { git, environment, checkout, commonDirectory } = openRepository(job.home, site);
+  const { path, branch } = getWorkspace(job.home, workspaceId);
+  const cli = environment.providers[launch.provider];
+  if (!cli) {
+    const hint = "`muster doctor` shows what is missing. Then run `muster retry`.";
+    throw new MusterError("not_found", `The provider "${launch.provider}" is not installed.`, hint);
+  }
+
+  return {
+    supervisor: job.supervisor,
+    cli,
+    launch,
+    bounds: { policy: launch.policy, workspace: path, branch },
+    // An editor that git opens would wait for ever.
+    variables: { ...environment.variables, ...cli.env, ...launch.variables, GIT_EDITOR: "true" },
+    git: { own: await git.in(path).gitDirectory(), shared: commonDirectory, checkout },
+    mcp: { url: job.mcpUrl, token },
+    resume: null,
+  };
+}
+
+interface Opened {
+  session: Session;
+  account: string | undefined;
+}
+
+async function launch({ sessions, signal }: Job, input: TurnInput, start: Start): Promise<Opened> {
+  signal.throwIfAborted();
+  const conversation = providers[start.cli.protocol](start);
+  const session = {
+    conversation,
+    token: start.mcp.token,
+    startedWith: launchKey(input),
+    briefed: start.resume !== null,
+  };
+  sessions.add(input.workspaceId, session);
+
+  let timedOut = false;
+  const close = (): Promise<void> => conversation.close();
+  const cancelTimeout = afterTimeAwake(startMs, () => {
+    timedOut = true;
+    void close();
+  });
+  signal.addEventListener("abort", close);
+
+  try {
+    return { session, ...(await conversation.open()) };
+  } catch (error) {
+    await sessions.close(input.workspaceId);
+    const what = timedOut ? `did not answer within ${formatDuration(startMs)}` : "did not start";
+    const fix = "Check that it runs by hand, then run `muster retry`.";
+    throw new Error(`The provider "${start.launch.provider}" ${what}. ${fix} ${explain(error)}`);
+  } finally {
+    cancelTimeout();
+    signal.removeEventListener("abort", close);
+  }
+}
+
+export async function openSession(job: Job, input: TurnInput, token: string, resume: string | null): Promise<Opened> {
+  const start = await describeStart(job, input, token);
+
+  if (resume !== null) {
+    try {
+      return await launch(job, input, { ...start, resume });
+    } catch (error) {
+      job.signal.throwIfAborted();
+      job.log("note", `The conversation could not be resumed, so a new one begins. ${explain(error)}`);
+    }
+  }
+  return launch(job, input, start);
+}

@@ -1,0 +1,104 @@
+import type { CommandInput } from "../../protocol/commands.ts";
+import { limits } from "../../protocol/limits.ts";
+import { clip, paragraphs } from "../../protocol/text.ts";
+import { type Executor, type Job, openRepository } from "../job.ts";
+import { runCommandTask } from "../providers/command.ts";
+import type { AgentEvent, TurnResult } from "../providers/provider.ts";
+import { getWorkspace } from "../workspaces/record.ts";
+import { askingFor } from "./ask-person.ts";
+import { launchKey, openSession } from "./open-session.ts";
+import { openReporter, type Reporter } from "./reporter.ts";
+import type { Session } from "./sessions.ts";
+
+type TurnInput = CommandInput<"turn.run">;
+
+/** Time for an interrupted agent to report what its turn cost, before its process is stopped. */
+const interruptMs = 3000;
+const resultCharacters = 4000;
+
+const lost: TurnResult = { outcome: "interrupted", text: "The runner was restarted in the middle of it." };
+
+async function converse(job: Job, input: TurnInput, session: Session, { report }: Reporter): Promise<TurnResult> {
+  const { conversation } = session;
+  const { path, branch } = getWorkspace(job.home, input.workspaceId);
+  const bounds = { policy: input.launch.policy, workspace: path, branch };
+  const over = new AbortController();
+  let reportedSession: string | undefined;
+
+  function emit(event: AgentEvent): void {
+    if (event.type === "log")
+      job.log(event.kind, event.kind === "result" ? clip(event.text, resultCharacters) : event.text);
+    if (event.type === "usage") report({ usage: event.usage });
+    if (event.type === "notice") {
+      job.log("note", event.text);
+      report({ notice: clip(event.text, 1000) });
+    }
+    if (event.type === "session" && event.sessionId !== reportedSession) {
+      session.briefed = true;
+      reportedSession = event.sessionId;
+      report({ sessionId: event.sessionId });
+    }
+  }
+
+  function interrupt(): void {
+    conversation.interrupt();
+    const timer = setTimeout(() => void conversation.close(), interruptMs);
+    over.signal.addEventListener("abort", () => clearTimeout(timer));
+  }
+
+  job.signal.throwIfAborted();
+  job.signal.addEventListener("abort", interrupt, { signal: over.signal });
+  const prompt = paragraphs(!session.briefed && input.brief, input.message) || input.brief;
+  job.log("prompt", prompt);
+
+  try {
+    return await conversation.runTurn(prompt, { emit, ...askingFor(job, input.turnId, bounds, over.signal) });
+  } finally {
+    over.abort();
+  }
+}
+
+async function runAgentTurn(job: Job, input: TurnInput): Promise<TurnResult> {
+  const { link, sessions, command } = job;
+  const { turnId, workspaceId } = input;
+
+  const kept = sessions.find(workspaceId);
+  let session = kept?.conversation.isAlive() && kept.startedWith === launchKey(input) ? kept : undefined;
+  if (!session) await sessions.close(workspaceId);
+
+  const begun = await link.call("turns.begin", { turnId, needsToken: !session }, { project: command.project });
+  if (begun.lost) return lost;
+
+  const reporter = openReporter(job, turnId);
+  let result: TurnResult | undefined;
+  try {
+    if (!session) {
+      const opened = await openSession(job, input, begun.token ?? "", begun.sessionId);
+      session = opened.session;
+      reporter.report({ account: opened.account });
+    }
+
+    result = await converse(job, input, session, reporter);
+    job.signal.throwIfAborted();
+    if (result.outcome !== "succeeded") job.log("note", result.text);
+    return { ...result, text: clip(result.text, limits.messageCharacters) };
+  } finally {
+    // After a failure the CLI may still be retrying, and a new process sees a login that has been fixed since.
+    if (result?.outcome !== "succeeded") await sessions.close(workspaceId);
+    await reporter.flush();
+  }
+}
+
+async function runCommandTurn(job: Job, { site, workspaceId, turnId, launch, brief }: TurnInput): Promise<TurnResult> {
+  const begun = await job.link.call("turns.begin", { turnId, needsToken: false }, { project: job.command.project });
+  if (begun.lost) return lost;
+
+  const { variables } = openRepository(job.home, site).environment;
+  return runCommandTask(job, brief, getWorkspace(job.home, workspaceId).path, { ...variables, ...launch.variables });
+}
+
+export const runTurn: Executor<"turn.run"> = (job, input) =>
+  job.sessions.exclusively(input.workspaceId, () => {
+    job.signal.throwIfAborted();
+    return input.launch.provider === "command" ? runCommandTurn(job, input) : runAgentTurn(job, input);
+  });
