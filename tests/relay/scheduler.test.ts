@@ -60,9 +60,9 @@ describeOnBothStores("the scheduler", (store) => {
   it("lends a blocked task's slot to other plans, and keeps its place in its own", async () => {
     const tasks = [agentTask("a"), agentTask("b")];
     const { relay, runner, plan } = await openPlan(store, tasks, { slots: 1, concurrency: 1 });
-    await (await runner.begin("a")).end("failed", "Not logged in.");
-
     const other = await startPlan(relay, runner, [agentTask("c")]);
+
+    await (await runner.begin("a")).end("failed", "Not logged in.");
 
     expect(await other.statuses()).toEqual({ c: "in-progress" });
     expect(await plan.statuses()).toEqual({ a: "blocked", b: "pending" });

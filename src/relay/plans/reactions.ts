@@ -12,6 +12,7 @@ import { completeTask, failTask } from "./finish-task.ts";
 import { inheritedWorkNotice } from "./prompts.ts";
 import { findHeldTask, getTask, type TaskInPlan, updatePlan, updateTask } from "./queries.ts";
 import { returnConflict, returnFailure, withOutput } from "./return-work.ts";
+import { scheduleTasks } from "./scheduler.ts";
 
 /** Most events matter only while the agent that they are about still holds an unfinished task. */
 function whileOpen<Type extends EventType>(
@@ -23,11 +24,12 @@ function whileOpen<Type extends EventType>(
   };
 }
 
-/** A task is blocked exactly while it has an open request. */
+/** A task is blocked exactly while it has an open request, and its slot is free meanwhile. */
 async function followRequests(tx: Transaction, { task }: TaskInPlan): Promise<void> {
   const [oldest] = await listOpenRequests(tx.db, { projectId: tx.projectId, agentId: task.agentId });
   const reason = oldest ? `${oldest.title}\n\nAnswer ${oldest.id} with \`muster approve\` or \`muster deny\`.` : null;
   await updateTask(tx, task, { status: oldest ? "blocked" : "in-progress", reason });
+  if (oldest) scheduleTasks(tx);
 }
 
 export const planReactions: Reactions = {
