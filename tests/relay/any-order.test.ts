@@ -1,0 +1,124 @@
+// Plans under a runner, agents and a person who all act at random. A seed replays its run.
+import { expect, it } from "vitest";
+import { isOpen, isSuccess } from "../../src/protocol/statuses.ts";
+import { agentTask, commandTask, openPlan } from "./support/plan.ts";
+import { ends } from "./support/runner.ts";
+import { describeOnBothStores } from "./support/stores.ts";
+
+const seeds = Array.from({ length: Number(process.env.MUSTER_TEST_SEEDS ?? 4) }, (_, index) => index + 1);
+const stepsPerRun = 200;
+
+const tasks = [
+  ...["a", "b"].map((id) => agentTask(id)),
+  ...["c", "d"].map((id) => commandTask(id)),
+  agentTask("e", { needs: ["a", "c"] }),
+  commandTask("f", { needs: ["e", "b"] }),
+];
+
+const broken = { outcome: "error", reason: "Something broke." };
+const unchanged = { outcome: "unchanged" };
+const turnEnds = ["succeeded", "succeeded", "succeeded", "failed", "interrupted"].map((outcome) => ({
+  outcome,
+  text: "",
+}));
+
+const possibleEnds = {
+  "workspace.create": [ends.created, ends.created, ends.created, ends.created, ends.failed, broken],
+  "turn.run": [...turnEnds, broken],
+  "workspace.submit": [...Array(6).fill(ends.pinned), unchanged, { outcome: "refused", reason: "No." }, broken],
+  "landing.gate": [ends.passed, ends.passed, ends.conflicted, ends.conflicted, ends.failed, broken],
+  "landing.move": [ends.moved, { outcome: "outdated" }, { outcome: "obstructed", reason: "Edits." }, broken],
+  "landing.watch": [{ outcome: "cleared" }, broken],
+  "agent.stop": [ends.stopped, broken],
+  "target.check": [{ outcome: "passed" }, ends.failed, broken],
+};
+
+function picker(seed) {
+  let state = seed * 7919;
+  return (choices) => {
+    state = (state * 48_271) % 2_147_483_647;
+    return choices[state % choices.length];
+  };
+}
+
+function allowRefusal(error) {
+  if (!["wrong_state", "ready_refused", "unauthorized"].includes(error.code)) throw error;
+}
+
+/** What the runner may end next: the first command of each lane, and any that has none. */
+function runnable(commands) {
+  return commands.filter((command) => !command.lane || commands.find(({ lane }) => lane === command.lane) === command);
+}
+
+describeOnBothStores("a plan, whatever happens in whatever order,", (store) => {
+  it.each(seeds)("never waits unseen, and lands each task at most once (seed %i)", async (seed) => {
+    const { relay, runner, plan } = await openPlan(store, tasks, { concurrency: 3 });
+    const pick = picker(seed);
+    const moves = [];
+
+    async function finish(command) {
+      const end = pick([...possibleEnds[command.type], ...(command.withdrawn ? Array(3).fill(ends.withdrawn) : [])]);
+      await runner.call("commands.finish", { commandId: command.id, end });
+      if (end === ends.moved) moves.push(command.agentId);
+    }
+
+    /** The call waits for its commit, so it is left open once the relay has taken it in. */
+    async function callReady({ agent }) {
+      const submits = async () => (await runner.commands()).filter(({ type }) => type === "workspace.submit").length;
+      const before = await submits();
+      let answered = false;
+
+      const { call } = await runner.begin(agent);
+      call("workspace.ready")
+        .catch(() => {})
+        .then(() => {
+          answered = true;
+        });
+      await expect.poll(async () => answered || (await submits()) > before, { interval: 1 }).toBe(true);
+    }
+
+    for (let step = 0; step < stepsPerRun; step += 1) {
+      const [view, commands] = [await plan.view(), await runner.commands()];
+      const succeeded = view.tasks.filter(({ status }) => isSuccess(status)).map(({ id }) => id);
+
+      expect(view.status !== "running" || view.waitsForPerson || commands.length > 0).toBe(true);
+      for (const { id, status, needs } of view.tasks) {
+        const hasRequest = view.requests.some(({ taskId }) => taskId === id);
+        expect(status === "blocked", `${id} is ${status} at step ${step}`).toBe(hasRequest);
+        if (isOpen(status)) expect(view.status).toBe("running");
+        if (!["pending", "cancelled"].includes(status)) expect(succeeded).toEqual(expect.arrayContaining(needs));
+      }
+      if (view.status === "succeeded") break;
+
+      const turns = commands.filter(({ type, input, agent }) => {
+        return type === "turn.run" && agent && input.launch.provider !== "command";
+      });
+      const work = [
+        ...runnable(commands).map((command) => () => finish(command)),
+        ...turns.map((command) => () => callReady(command)),
+        ...view.requests.map(() => () => plan.answer(pick(["approved", "approved", "approved", "denied"]))),
+      ];
+      const meddling = [
+        () => plan.cancel(pick([undefined, ...tasks.map(({ id }) => id)])),
+        () => plan.retry(pick(tasks).id),
+        () => plan.retry(),
+        ...turns.map(
+          ({ agent }) =>
+            async () =>
+              (await runner.begin(agent)).ask(["curl"]),
+        ),
+      ];
+      await pick(work.length > 0 && pick([1, 1, 1, 1, 0]) ? work : meddling)().catch(allowRefusal);
+    }
+
+    await plan.cancel();
+    await runner.tidy();
+    const { status, tasks: finished } = await plan.view();
+    const events = await relay.events();
+    const movedTasks = moves.map((id) => events.find(({ agentId }) => agentId === id).taskId);
+
+    expect(status).not.toBe("running");
+    expect(await relay.call("agents.list")).toEqual({ agents: [] });
+    expect(movedTasks.sort()).toEqual(finished.filter((task) => task.status === "landed").map(({ id }) => id));
+  });
+});
