@@ -94,7 +94,7 @@ export const commandTypes = {
     result: z.union([outcome("passed"), stepFailed]),
   },
   "landing.gate": {
-    input: z.object({ site, checks, submissionId: id, commit, message: z.string() }),
+    input: z.object({ site, checks, submissionId: id, commit, since: commit, message: z.string() }),
     result: z.union([
       outcome("passed").extend({ base: commit, candidate: commit }),
       outcome("unchanged"),

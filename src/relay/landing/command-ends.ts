@@ -96,6 +96,7 @@ export const landingCommandEnds: CommandEnds<"workspace.submit" | "landing.gate"
 
   async "landing.watch"(tx, submissionId, end) {
     const submission = await waitingIn(tx, submissionId, "held");
-    if (submission && end.outcome !== "withdrawn") await requeueSubmission(tx, submission);
+    // After an error it stays held, and the request that is already open is the way on.
+    if (submission && end.outcome === "cleared") await requeueSubmission(tx, submission);
   },
 };

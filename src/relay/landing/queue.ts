@@ -1,6 +1,7 @@
 // One queue for each target of a repository, shared by every plan. It lands one submission at a time.
 
 import type { CommandInput } from "../../protocol/commands.ts";
+import { getSpawned } from "../agents/index.ts";
 import { issueCommand, withdrawCommands } from "../runners/index.ts";
 import type { Transaction } from "../store/store.ts";
 import { fromJson, type SubmissionRow, toJson } from "../store/tables.ts";
@@ -49,11 +50,12 @@ export async function takeNextStep(tx: Transaction, submission: SubmissionRow): 
     return;
   }
 
-  if (commit === null) throw new Error(`${id} was queued without a commit`);
+  const { base: since } = (await getSpawned(tx.db, submission.agentId)).workspace;
+  if (commit === null || since === null) throw new Error(`${id} was queued without a commit`);
   const { site, checks } = fromJson(submission.terms);
   const message = commitMessage(fromJson(submission.message));
   await updateSubmission(tx, id, { status: "gating" });
-  await issueCommand(tx, "landing.gate", address, { site, checks, submissionId: id, commit, message });
+  await issueCommand(tx, "landing.gate", address, { site, checks, submissionId: id, commit, since, message });
   tx.emit("submission.gating", submission, { submissionId: id, gate: checks.gate?.run ?? null });
 }
 

@@ -13,9 +13,26 @@ export function candidateRef(submissionId: string): string {
   return `refs/muster/candidates/${submissionId}`;
 }
 
-/** One new commit on `base` with all the changes of `commit`. */
-export async function squashOnto(git: Git, base: string, commit: string, message: string): Promise<Candidate> {
-  const merge = await git.attempt(["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", base, commit]);
+interface Work {
+  commit: string;
+  /** The target's commit when the work began. */
+  since: string;
+  message: string;
+}
+
+/**
+ * If the person has dropped or rewritten commits since the work began, the work still has the old ones, and
+ * a merge would bring them back. This gives the target's files a history in which those were undone.
+ */
+async function descendingFrom(git: Git, since: string, base: string): Promise<string> {
+  if (await git.isAncestor(since, base)) return base;
+  return git.run(["commit-tree", "--no-gpg-sign", "-p", base, "-p", since, "-m", "Rewritten target", `${base}^{tree}`]);
+}
+
+/** One new commit on `base` with all the changes of the work. */
+export async function squashOnto(git: Git, base: string, { commit, since, message }: Work): Promise<Candidate> {
+  const ours = await descendingFrom(git, since, base);
+  const merge = await git.attempt(["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, commit]);
   const [tree, ...paths] = nulSeparated(merge.stdout);
   if (merge.code > 1 || tree === undefined) throw new Error(`git merge-tree failed: ${merge.stderr.trim()}`);
   if (merge.code === 1) return { outcome: "conflicted", paths: paths.slice(0, mostPaths) };

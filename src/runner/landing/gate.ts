@@ -54,16 +54,16 @@ export const checkTarget: Executor<"target.check"> = (job, { site, checks }) => 
   });
 };
 
-export const gateSubmission: Executor<"landing.gate"> = (job, { site, checks, submissionId, commit, message }) => {
+export const gateSubmission: Executor<"landing.gate"> = (job, { site, checks, submissionId, ...work }) => {
   const repository = openRepository(job.home, site);
 
   return withChecks(job, repository, checks, async (runChecks) => {
     const base = await targetCommit(repository);
-    const built = await squashOnto(repository.git, base, commit, message);
+    const built = await squashOnto(repository.git, base, work);
     if (built.outcome !== "built") return built;
 
     const { candidate } = built;
-    job.log("note", `Testing ${shortCommit(commit)} on ${site.target} at ${shortCommit(base)}.`);
+    job.log("note", `Testing ${shortCommit(work.commit)} on ${site.target} at ${shortCommit(base)}.`);
     await repository.git.run(["update-ref", candidateRef(submissionId), candidate]);
 
     const failure = await runChecks(candidate);

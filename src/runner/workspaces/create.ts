@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename, isAbsolute, join } from "node:path";
 import { branchRef, type Git } from "../../local/git.ts";
+import type { Home } from "../../local/home.ts";
 import type { CommandInput } from "../../protocol/commands.ts";
 import { type Executor, type Job, openRepository, type Repository, targetCommit } from "../job.ts";
 import { Lanes } from "../lanes.ts";
@@ -12,9 +13,16 @@ import { addWorktree, removeWorktree } from "./worktrees.ts";
 /** Two projects can have agents of one name, which must not pick the same branch. */
 const branchNames = new Lanes();
 
-async function inheritedCommit(git: Git, workspaceId: string | null): Promise<string | undefined> {
-  if (workspaceId === null) return undefined;
-  return (await git.commitOf(savedRefOf(workspaceId, "work"))) ?? git.commitOf(savedRefOf(workspaceId, "branch"));
+async function inheritedWork(
+  home: Home,
+  git: Git,
+  id: string | null,
+): Promise<{ base: string; commit: string } | undefined> {
+  if (id === null) return undefined;
+
+  const base = findWorkspace(home, id)?.base;
+  const commit = (await git.commitOf(savedRefOf(id, "work"))) ?? (await git.commitOf(savedRefOf(id, "branch")));
+  return base && commit ? { base, commit } : undefined;
 }
 
 async function freeBranch(git: Git, name: string): Promise<string> {
@@ -33,12 +41,12 @@ async function claimPlace(
   let record = findWorkspace(home, workspaceId);
 
   if (!record) {
-    const inherited = await inheritedCommit(git, inheritFrom);
+    const inherited = await inheritedWork(home, git, inheritFrom);
     record = {
       path: join(home.folder("worktrees"), `${name}-${workspaceId.slice(-6)}`, basename(checkout)),
       branch: await freeBranch(git, name),
-      base: inherited ?? (await targetCommit(repository)),
-      inherited: inherited !== undefined,
+      base: inherited?.base ?? (await targetCommit(repository)),
+      inherited: inherited?.commit ?? null,
       ready: false,
       leftBySetup: {},
     };
@@ -47,7 +55,8 @@ async function claimPlace(
 
   // Unlike `git branch`, this never writes tracking settings to the config that all worktrees share.
   const ref = branchRef(record.branch);
-  if (!(await git.commitOf(ref))) await git.run(["update-ref", "-m", "muster: new workspace", ref, record.base, ""]);
+  const start = record.inherited ?? record.base;
+  if (!(await git.commitOf(ref))) await git.run(["update-ref", "-m", "muster: new workspace", ref, start, ""]);
   return record;
 }
 
@@ -83,5 +92,5 @@ export const createWorkspace: Executor<"workspace.create"> = async (job, input) 
     const leftBySetup = input.setup ? await findLeftovers(git) : {};
     recordWorkspace(job.home, input.workspaceId, { ...record, ready: true, leftBySetup });
   }
-  return { outcome: "created", branch, base, inherited };
+  return { outcome: "created", branch, base, inherited: inherited !== null };
 };

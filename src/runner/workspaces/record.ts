@@ -8,9 +8,10 @@ import { MusterError } from "../../protocol/errors.ts";
 export interface WorkspaceRecord {
   path: string;
   branch: string;
-  /** The commit that the branch was cut from. */
+  /** The target's commit when the work began. Whatever came after it is the task's. */
   base: string;
-  inherited: boolean;
+  /** The saved work that the branch starts from, if it does not start from the base. */
+  inherited: string | null;
   /** Set once setup has passed. Until then the folder holds nobody's work. */
   ready: boolean;
   /** What setup changed or left unignored, as path → object. It is not the agent's work. */

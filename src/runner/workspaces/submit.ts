@@ -45,16 +45,16 @@ async function withMarkers(git: Git, commit: string, paths: string[]): Promise<s
 }
 
 /** The message of the agent's commit, where its work is one commit that it wrote itself. */
-async function findOwnMessage(git: Git, target: string): Promise<string | null> {
+async function findOwnMessage(git: Git, target: string, base: string): Promise<string | null> {
   const log = ["log", "--no-merges", "--no-show-signature", "--max-count=2", "--format=%B", "-z"];
-  const [only, ...others] = nulSeparated(await git.run([...log, `${target}..HEAD`, "--"]));
+  const [only, ...others] = nulSeparated(await git.run([...log, "HEAD", "--not", target, base, "--"]));
   return only && others.length === 0 && !/^Muster-\w+: /m.test(only) ? clip(only.trim(), 16_000) : null;
 }
 
 export const submitWorkspace: Executor<"workspace.submit"> = async (job, input) => {
   job.signal.throwIfAborted();
   const repository = openRepository(job.home, input.site);
-  const { path, branch, leftBySetup } = getWorkspace(job.home, input.workspaceId);
+  const { path, branch, base, leftBySetup } = getWorkspace(job.home, input.workspaceId);
   const git = repository.git.in(path);
   const target = await targetCommit(repository);
 
@@ -78,5 +78,5 @@ export const submitWorkspace: Executor<"workspace.submit"> = async (job, input) 
   }
 
   await git.run(["update-ref", `refs/muster/submissions/${input.submissionId}`, commit]);
-  return { outcome: "pinned", commit, ownMessage: await findOwnMessage(git, target) };
+  return { outcome: "pinned", commit, ownMessage: await findOwnMessage(git, target, base) };
 };
