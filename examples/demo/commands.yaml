@@ -27,7 +27,7 @@ tasks:
   # A conflict: these two change one line. The one that comes second runs again on the new target.
   - id: french
     run: |
-      sleep 2
+      sleep 3
       sed 's/]/, "fr"]/' src/languages.js > next && mv next src/languages.js
       git commit -qam "Support French"
 

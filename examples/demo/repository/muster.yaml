@@ -1,1 +1,1 @@
-gate: node --test
+gate: node --test --test-reporter=dot

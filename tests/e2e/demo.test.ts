@@ -1,0 +1,34 @@
+import { expect, test } from "vitest";
+import { installAgents } from "../support/agents.ts";
+import { bareMachine, isAlive, statuses } from "../support/machine.ts";
+
+const allLanded = Object.fromEntries(
+  ["slugify", "permalink", "truncate", "french", "german", "shout"].map((id) => [id, "landed"]),
+);
+
+test("the demo shows a dependency, a conflict and a failing gate, and leaves nothing running", async () => {
+  const machine = bareMachine();
+  const result = await machine.muster("demo", "--json");
+
+  expect(result.code).toBe(0);
+  expect(statuses(result)).toEqual({ ...allLanded, shout: "failed" });
+  expect(result.stderr).toContain("uses `run:` tasks");
+  expect(result.stderr).toMatch(/slugify +landed[\s\S]*permalink +started/);
+  expect(result.stderr).toContain("It conflicts with main in src/languages.js");
+  expect(result.stderr).toMatch(/shout +failed: The gate/);
+  expect(["relay", "runner"].map((name) => machine.service(name).pid).filter(isAlive)).toEqual([]);
+});
+
+test("with --provider the demo's tasks go to a real agent", async () => {
+  const machine = bareMachine();
+  const models = await installAgents(machine);
+  const run = machine.start(["demo", "--provider", "codex", "--json"]);
+
+  for (const id of Object.keys(allLanded)) {
+    await models.of(id).create(`src/${id}.js`, "export {};\n");
+    await models.of(id).finish(`Add ${id}`);
+  }
+  const result = await run.done;
+  expect(statuses(result)).toEqual(allLanded);
+  expect(result.json.tasks[0].provider).toBe("codex");
+});

@@ -1,0 +1,84 @@
+// How a scripted reply is spelled for each vendor. Every reply uses 1,000 input tokens and 100 output tokens.
+
+function strings(value) {
+  if (typeof value === "string") return [value];
+  return Object.values(value ?? {}).flatMap(strings);
+}
+
+export const anthropic = {
+  say: (text) => ({ type: "text", text }),
+  tool: (name, input) => ({ type: "tool_use", name, input }),
+  shell: (command) => anthropic.tool("Bash", { command }),
+  create: (file_path, content) => anthropic.tool("Write", { file_path, content }),
+
+  news: ({ messages }) =>
+    strings(messages.slice(messages.findLastIndex(({ role }) => role === "assistant") + 1)).join("\n"),
+
+  events(block, id) {
+    const isText = block.type === "text";
+    const usage = { input_tokens: 1000, output_tokens: 1 };
+    const message = {
+      id: `msg_${id}`,
+      type: "message",
+      role: "assistant",
+      model: "claude-sonnet-4-5",
+      content: [],
+      usage,
+    };
+    const opening = isText ? { ...block, text: "" } : { ...block, id: `toolu_${id}`, input: {} };
+    const delta = isText
+      ? { type: "text_delta", text: block.text }
+      : { type: "input_json_delta", partial_json: JSON.stringify(block.input) };
+
+    return [
+      { type: "message_start", message },
+      { type: "content_block_start", index: 0, content_block: opening },
+      { type: "content_block_delta", index: 0, delta },
+      { type: "content_block_stop", index: 0 },
+      {
+        type: "message_delta",
+        delta: { stop_reason: isText ? "end_turn" : "tool_use" },
+        usage: { output_tokens: 100 },
+      },
+      { type: "message_stop" },
+    ];
+  },
+};
+
+/** Codex's models call their tools from JavaScript. */
+export const openai = {
+  say: (text) => ({ type: "message", role: "assistant", content: [{ type: "output_text", text }] }),
+  tool: (name, input) => ({
+    type: "custom_tool_call",
+    name: "exec",
+    input: `text(await tools.${name}(${JSON.stringify(input)}))`,
+  }),
+  waitFor: (cell) => ({ type: "function_call", name: "wait", arguments: JSON.stringify({ cell_id: cell }) }),
+
+  shell: (cmd, { outsideSandbox }) =>
+    openai.tool("exec_command", {
+      cmd,
+      login: false,
+      yield_time_ms: 30_000,
+      ...(outsideSandbox && { sandbox_permissions: "require_escalated", justification: "It needs more." }),
+    }),
+
+  create(path, content) {
+    const lines = content.replace(/\n$/, "").replace(/^/gm, "+");
+    return openai.tool("apply_patch", `*** Begin Patch\n*** Add File: ${path}\n${lines}\n*** End Patch`);
+  },
+
+  news({ input }) {
+    const isModels = ({ role, type }) => role === "assistant" || type?.endsWith("_call");
+    return strings(input.slice(input.findLastIndex(isModels) + 1)).join("\n");
+  },
+
+  events(item, id) {
+    const usage = { input_tokens: 1000, output_tokens: 100, total_tokens: 1100 };
+    return [
+      { type: "response.created", response: { id } },
+      { type: "response.output_item.done", item: { ...item, call_id: `call_${id}` } },
+      { type: "response.completed", response: { id, usage } },
+    ];
+  },
+};

@@ -1,0 +1,108 @@
+// A model server on loopback whose replies a test writes, one at a time. It speaks Anthropic's Messages API to
+// Claude Code and OpenAI's Responses API to Codex.
+
+import { randomUUID } from "node:crypto";
+import { EventEmitter, once } from "node:events";
+import { createServer } from "node:http";
+import { text } from "node:stream/consumers";
+import { anthropic, openai } from "./model-dialects.ts";
+
+/** The model behind one agent. Each tool method makes that call and resolves with what the CLI sends back. */
+class ScriptedModel {
+  requests = [];
+  #arrivals = new EventEmitter();
+
+  receive(request) {
+    this.requests.push(request);
+    this.#arrivals.emit("request");
+  }
+
+  async #waiting() {
+    for (;;) {
+      const request = this.requests.find(({ response }) => !response.writableEnded && !response.destroyed);
+      if (request) return request;
+      await once(this.#arrivals, "request");
+    }
+  }
+
+  /** What the CLI has added to the conversation since the model last spoke. */
+  async hears() {
+    const { dialect, body } = await this.#waiting();
+    return dialect.news(body);
+  }
+
+  /** The whole of the request that waits for a reply. */
+  async sees() {
+    return JSON.stringify((await this.#waiting()).body);
+  }
+
+  async #reply(write) {
+    const request = await this.#waiting();
+    const events = request.dialect.events(write(request.dialect, request.body), randomUUID());
+    request.response.writeHead(200, { "content-type": "text/event-stream" });
+    request.response.end(events.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`).join(""));
+  }
+
+  async #use(write) {
+    await this.#reply(write);
+    const news = await this.hears();
+    // Codex hands a slow call back to the model, which has to ask for the rest.
+    const cell = /Script running with cell ID (\w+)/.exec(news)?.[1];
+    return cell ? news + (await this.#use((dialect) => dialect.waitFor(cell))) : news;
+  }
+
+  shell = (command, options = {}) => this.#use((dialect) => dialect.shell(command, options));
+  create = (path, content) => this.#use((dialect, body) => dialect.create(path, content, body));
+  tool = (name, input) => this.#use((dialect) => dialect.tool(name, input));
+  mcp = (name, input = {}, server = "muster") => this.tool(`mcp__${server}__${name}`, input);
+  ready = (summary) => this.mcp("relay_workspace_ready", { summary });
+
+  /** Ends the turn. */
+  say = (words) => this.#reply((dialect) => dialect.say(words));
+
+  async finish(summary) {
+    const reply = await this.ready(summary);
+    await this.say("Handed in.");
+    return reply;
+  }
+
+  /** Answers every request with this error, until the returned function is called. */
+  refuse(status, error) {
+    const refuseAll = () => {
+      for (const { response } of this.requests.filter((request) => !request.response.writableEnded)) {
+        response
+          .writeHead(status, { "content-type": "application/json" })
+          .end(JSON.stringify({ type: "error", error }));
+      }
+    };
+    refuseAll();
+    this.#arrivals.on("request", refuseAll);
+    return () => this.#arrivals.off("request", refuseAll);
+  }
+}
+
+export async function startModelServer() {
+  const models = new Map();
+
+  /** The model behind the agent of that name. */
+  function of(agent) {
+    if (!models.has(agent)) models.set(agent, new ScriptedModel());
+    return models.get(agent);
+  }
+
+  const server = createServer(async (request, response) => {
+    const dialect = { "/v1/messages": anthropic, "/v1/responses": openai }[request.url.split("?")[0]];
+    const raw = await text(request);
+    // Muster tells each agent its name.
+    const agent = /You are \\"([\w-]+)\\", one of/.exec(raw)?.[1];
+    if (!dialect || !agent) return response.writeHead(404).end();
+    of(agent).receive({ dialect, response, body: JSON.parse(raw) });
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+
+  return {
+    url: `http://127.0.0.1:${server.address().port}`,
+    of,
+    close: () => server.close().closeAllConnections(),
+  };
+}
