@@ -1,4 +1,4 @@
-/** The stated limits. docs/reference.md lists them for users. */
+/** The stated limits. docs/api.md lists them for users. */
 export const limits = {
   bodyBytes: 4 * 1024 * 1024,
   tasksPerPlan: 10_000,
