@@ -3,6 +3,7 @@
 import { existsSync } from "node:fs";
 import { z } from "zod";
 import { listOf, oneOf, providerName, section, text, wholeNumber } from "../protocol/fields.ts";
+import { relaySettings } from "../protocol/settings.ts";
 import { suggest } from "../protocol/suggest.ts";
 import type { Home } from "./home.ts";
 import { readYamlFile } from "./yaml-file.ts";
@@ -20,6 +21,7 @@ export type ProviderEntry = z.output<typeof providerEntry>;
 
 const homeConfig = section({
   slots: wholeNumber(1, 1000).default(16),
+  limits: relaySettings.prefault({}),
   providers: z
     .record(providerName, providerEntry)
     .default({})

@@ -1,20 +1,32 @@
 import { z } from "zod";
 
-export const role = z.enum(["admin", "member", "viewer", "agent", "runner"]);
+export const role = z.enum(["admin", "member", "viewer", "lead", "agent", "runner"]);
 export type Role = z.infer<typeof role>;
 
-export type Scope = "admin" | "read" | "write" | "events" | "agent" | "runner";
-
-const scopesByRole: Record<Role, readonly Scope[]> = {
-  admin: ["admin", "read", "write", "events"],
-  member: ["read", "write", "events"],
-  viewer: ["read", "events"],
-  agent: ["agent", "events"],
+/** Each scope, with the roles that have it. */
+const rolesByScope = {
+  admin: ["admin"],
+  read: ["admin", "member", "viewer"],
+  write: ["admin", "member"],
+  events: ["admin", "member", "viewer", "lead", "agent"],
+  /** The roster, channels, and whatever mail the holder may read. */
+  browse: ["admin", "member", "viewer", "lead", "agent"],
+  mail: ["admin", "member", "lead", "agent"],
+  lead: ["admin", "member", "lead"],
+  agent: ["lead", "agent"],
+  workspace: ["agent"],
   runner: ["runner"],
-};
+} satisfies Record<string, Role[]>;
+
+export type Scope = keyof typeof rolesByScope;
 
 export function hasScope(holder: Role, scope: Scope): boolean {
-  return scopesByRole[holder].includes(scope);
+  return rolesByScope[scope].some((allowed) => allowed === holder);
+}
+
+/** Whether a token of this role is held by an agent, and not by a person or a runner. */
+export function isAgent(holder: Role): boolean {
+  return hasScope(holder, "agent");
 }
 
 export const defaultProject = "default";

@@ -1,12 +1,16 @@
 import { z } from "zod";
 import { role } from "./access.ts";
 import { timestamp } from "./fields.ts";
+import { deliveryState, messageView } from "./mail.ts";
 import { planStatus, requestKind, requestStatus, taskStatus, turnOutcome } from "./statuses.ts";
 
 const named = z.object({ name: z.string() });
 const because = z.object({ reason: z.string() });
 const failure = because.extend({ output: z.string() });
 const submission = z.object({ submissionId: z.string() });
+const restricted = z.object({
+  participants: z.array(z.string()).nullable().describe("Who, besides admins, sees this event. Null for everyone."),
+});
 
 /** What each type of event carries. */
 export const eventData = {
@@ -31,6 +35,8 @@ export const eventData = {
   "task.retried": z.object({}),
 
   "agent.registered": named,
+  "agent.online": named,
+  "agent.offline": named,
   "agent.notice": z.object({ text: z.string() }),
   "agent.stopped": named.extend({ savedRef: z.string().nullable(), keptBecause: z.string().nullable() }),
 
@@ -50,6 +56,13 @@ export const eventData = {
   "submission.held": submission.extend(because.shape),
   "submission.released": submission,
   "submission.landed": submission.extend({ commit: z.string() }),
+
+  "message.sent": messageView.partial({ body: true, at: true }).extend({ ...restricted.shape, bytes: z.number() }),
+  "message.reacted": restricted.extend({ id: z.string(), by: z.string(), emoji: z.string(), removed: z.boolean() }),
+  "delivery.changed": restricted.extend({ to: z.string(), ids: z.array(z.string()), state: deliveryState }),
+  "channel.changed": z.object({ channel: z.string(), change: z.string() }),
+  "mail.waiting": z.object({}),
+  "mail.unanswered": z.object({ by: z.array(z.string()) }),
 
   "request.opened": z.object({ requestId: z.string(), kind: requestKind, title: z.string() }),
   "request.closed": z.object({

@@ -69,6 +69,14 @@ export const name = z
   .string()
   .regex(/^[A-Za-z0-9][\w.-]{0,63}$/, "Use up to 64 letters, digits, dots, dashes and underscores.");
 
+/** A boolean, which a query string spells as text. */
+export const flag = z.preprocess(
+  (value: unknown) => (value === "true" || value === "false" ? value === "true" : value),
+  z.boolean(),
+) as z.ZodType<boolean, boolean>;
+
+export const tags = listOf(name.toLowerCase()).refine((list) => list.length <= 50, "Give up to 50 tags.");
+
 export const providerName = name.toLowerCase();
 export const shellCommand = text(limits.promptCharacters);
 export const timestamp = z.iso.datetime();

@@ -3,7 +3,9 @@ export const limits = {
   bodyBytes: 4 * 1024 * 1024,
   tasksPerPlan: 10_000,
   promptCharacters: 100_000,
+  /** A summary, a question or an answer. The size of mail is a setting. */
   messageCharacters: 16_000,
+  recipients: 200,
   /** The longest that a call may wait for something to happen, kept under the 60 s of common MCP clients. */
   waitMs: 50_000,
 } as const;

@@ -9,6 +9,7 @@ import {
   providerName,
   section,
   shellCommand,
+  tags,
   text,
   wholeNumber,
 } from "./fields.ts";
@@ -31,6 +32,7 @@ const taskEntry = section({
   prompt: text(limits.promptCharacters).optional(),
   run: shellCommand.optional(),
   needs: listOf(name).default([]),
+  tags: tags.optional(),
   ...taskSettings,
 }).superRefine((task, context) => {
   if ((task.prompt === undefined) === (task.run === undefined)) {

@@ -41,7 +41,7 @@ export function isLive(status: SubmissionStatus | undefined): boolean {
   return liveSubmissionStatuses.some((live) => live === status);
 }
 
-export const requestKind = z.enum(["permission", "question", "stop"]);
+export const requestKind = z.enum(["permission", "question", "stop", "chain"]);
 export type RequestKind = z.infer<typeof requestKind>;
 
 export const requestStatus = z.enum(["open", "approved", "denied", "expired", "withdrawn"]);

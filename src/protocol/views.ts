@@ -80,6 +80,11 @@ export const agentView = z.object({
   provider: z.string().nullable(),
   planId: z.string().nullable(),
   taskId: z.string().nullable(),
+  online: z.boolean(),
+  wakeable: z.boolean().describe("Whether mail reaches it while it is idle."),
+  tags: z.array(z.string()),
+  team: z.string().nullable(),
+  about: z.string().nullable(),
 });
 export type AgentView = z.infer<typeof agentView>;
 

@@ -2,7 +2,9 @@
 
 import type { Role } from "../protocol/access.ts";
 import type { OperationName, OutputOf, ParsedInputOf } from "../protocol/operations/index.ts";
+import type { RelaySettings } from "../protocol/settings.ts";
 import type { Work } from "./store/engine.ts";
+import type { Dialect } from "./store/migrate.ts";
 import type { Transaction } from "./store/store.ts";
 import type { Database } from "./store/tables.ts";
 
@@ -29,11 +31,17 @@ export interface Call {
   caller: Caller;
   projectId: string;
   now(): number;
+  settings: RelaySettings;
+  dialect: Dialect;
+  /** Fires when the caller has gone. */
+  signal: AbortSignal;
   /** For single queries. */
   db: Database;
   read<Result>(work: Work<Result>): Promise<Result>;
   /** At most once in a call. A repeat of the call's idempotency key gets the first result again. */
   write<Result>(work: (tx: Transaction) => Promise<Result>, options?: WriteOptions): Promise<Result>;
+  /** A write that a read needs along the way. It is harmless to repeat, so no key or limit applies. */
+  upkeep(work: (tx: Transaction) => Promise<void>): Promise<void>;
   /** See `Doorbell.until`. The topic is the project's events unless another is named. */
   until<Seen>(
     wait: { waitMs: number; topic?: string },

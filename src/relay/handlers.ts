@@ -6,6 +6,7 @@ import { agentCommandEnds, agentHandlers } from "./agents/index.ts";
 import type { Handlers } from "./call.ts";
 import { historyHandlers } from "./history/index.ts";
 import { landingCommandEnds } from "./landing/index.ts";
+import { mailHandlers } from "./mail/index.ts";
 import { finishPlanIfOver, planCommandEnds, planHandlers } from "./plans/index.ts";
 import { requestHandlers } from "./requests/index.ts";
 import { runnerHandlers } from "./runners/index.ts";
@@ -16,6 +17,7 @@ export const handlers: Handlers<OperationName> = {
   ...accessHandlers,
   ...agentHandlers,
   ...historyHandlers,
+  ...mailHandlers,
   ...planHandlers,
   ...requestHandlers,
   ...runnerHandlers(commandEnds, finishPlanIfOver),

@@ -35,17 +35,24 @@ export async function invoke<Name extends OperationName>(
   rawInput: unknown,
   idempotencyKey?: string,
 ): Promise<OutputOf<Name>> {
-  const { scope, input: schema } = operations[name];
+  const { scope, method, input: schema } = operations[name];
   if (!hasScope(caller.role, scope)) {
     const message = `A token with the role "${caller.role}" cannot call ${name}.`;
     throw new MusterError("forbidden", message, `It needs the scope "${scope}".`);
   }
 
+  // A runner writes for a whole fleet, and holding it back would only hold back that fleet's logs.
+  if (method !== "GET" && caller.role !== "runner") store.writeRate.spend(caller.tokenId);
+
   const input = parseInput(schema, rawInput);
   const call: Call = {
     caller,
     projectId,
+    signal,
     now: store.now,
+    settings: store.settings,
+    dialect: store.engine.dialect,
+    upkeep: (work) => store.write({ projectId, actor: caller.name }, work),
     db: store.engine.db,
     read: store.engine.read,
     async until({ waitMs, topic = projectId }, look, isEnough) {

@@ -2,8 +2,9 @@
 
 import type { Logger } from "pino";
 import { forgetOldReplies } from "./access/index.ts";
-import { stopOverdueTurns } from "./agents/index.ts";
+import { markSilentAgents, stopOverdueTurns } from "./agents/index.ts";
 import type { Job, JobContext } from "./job.ts";
+import { endVainWaits, forgetOldMail, indexNewMail } from "./mail/index.ts";
 import { startWaitingTasks } from "./plans/index.ts";
 import { expireRequests } from "./requests/index.ts";
 import { markSilentRunners } from "./runners/index.ts";
@@ -14,6 +15,10 @@ const jobs: { run: Job; everyMs: number }[] = [
   { run: stopOverdueTurns, everyMs: 1000 },
   { run: expireRequests, everyMs: 1000 },
   { run: startWaitingTasks, everyMs: 1000 },
+  { run: markSilentAgents, everyMs: 1000 },
+  { run: endVainWaits, everyMs: 1000 },
+  { run: indexNewMail, everyMs: 1000 },
+  { run: forgetOldMail, everyMs: 3_600_000 },
   { run: forgetOldReplies, everyMs: 3_600_000 },
 ];
 
@@ -35,6 +40,8 @@ export function startJobs(store: Store, log: Logger): () => Promise<void> {
 
     const context: JobContext = {
       db: store.engine.db,
+      dialect: store.engine.dialect,
+      settings: store.settings,
       now,
       hasElapsed: (since, periodMs) => now - Math.max(since, store.awakeSince) >= periodMs,
       write: (projectId, work) => store.write({ projectId, actor: "relay" }, work),

@@ -4,9 +4,11 @@ import type { AddressInfo } from "node:net";
 import { createAdaptorServer } from "@hono/node-server";
 import type { Logger } from "pino";
 import { hasCode, MusterError } from "../protocol/errors.ts";
+import { type RelaySettings, relaySettings } from "../protocol/settings.ts";
 import { ensureAdminToken } from "./access/index.ts";
 import { createApp } from "./http/app.ts";
 import { startJobs } from "./jobs.ts";
+import { mailReactions } from "./mail/index.ts";
 import { planReactions } from "./plans/index.ts";
 import type { Engine } from "./store/engine.ts";
 import { migrate } from "./store/migrate.ts";
@@ -18,6 +20,7 @@ export interface RelayOptions {
   ports: number[];
   /** The admin token of the last start. It is kept if this database knows it. */
   adminToken?: string | undefined;
+  settings?: RelaySettings | undefined;
   log: Logger;
   now?: () => number;
 }
@@ -55,7 +58,12 @@ export async function startRelay(options: RelayOptions): Promise<Relay> {
 
   try {
     await migrate(engine);
-    const store = new Store(engine, planReactions, options.now ?? Date.now);
+    const store = new Store(
+      engine,
+      [mailReactions, planReactions],
+      options.settings ?? relaySettings.parse({}),
+      options.now ?? Date.now,
+    );
     const adminToken = await ensureAdminToken(store, options.adminToken);
 
     const server = createAdaptorServer({ fetch: createApp(store, options.log).fetch }) as Server;

@@ -7,32 +7,50 @@ import { registerRunner } from "./support/runner.ts";
 import { describeOnBothStores } from "./support/stores.ts";
 
 // Written out, so that a change to an operation's scope has to be made twice.
-const reads = [
-  ...["projects.list", "agents.list", "plans.list", "plans.get", "requests.list", "rules.list"],
-  ...["activity.list", "logs.read", "runners.list"],
+const browsing = ["activity.list", "agents.list", "channels.list", "messages.list", "messages.search", "messages.get"];
+const mail = [
+  ...["messages.send", "messages.react", "conversations.list", "inbox.read", "inbox.take", "inbox.ack", "inbox.unread"],
+  ...["create", "join", "leave", "invite", "topic", "archive"].map((action) => `channels.${action}`),
 ];
-const writes = ["agents.create", "plans.create", "plans.cancel", "plans.retry", "requests.answer", "rules.delete"];
+const reads = [
+  ...browsing,
+  "projects.list",
+  "plans.list",
+  "plans.get",
+  "requests.list",
+  "rules.list",
+  "logs.read",
+  "runners.list",
+];
+const writes = [
+  ...[...mail, "messages.broadcast", "agents.create", "agents.attach"],
+  ...["plans.create", "plans.cancel", "plans.retry", "requests.answer", "rules.delete"],
+];
+const ofAgents = [...browsing, ...mail, "questions.ask", "agents.heartbeat", "agents.leave"];
 const reach = {
   admin: [...reads, ...writes, "projects.create", "tokens.create", "tokens.list", "tokens.revoke", "runners.register"],
   member: [...reads, ...writes],
   viewer: reads,
-  agent: ["workspace.ready", "workspace.status", "workspace.list", "activity.list"],
+  lead: [...ofAgents, "messages.broadcast"],
+  agent: [...ofAgents, "workspace.ready", "workspace.status", "workspace.list"],
   runner: [
     ...["commands.poll", "commands.finish", "logs.append"],
-    ...["turns.begin", "turns.report", "turns.ask", "turns.answer"],
+    ...["turns.begin", "turns.report", "turns.ask", "turns.answer", "turns.mail", "turns.heard"],
   ],
 };
 
 async function tokenFor(relay, role) {
   if (role === "admin") return relay.adminToken;
   if (role === "runner") return (await registerRunner(relay)).token;
+  if (role === "lead") return (await relay.call("agents.attach", { name: "lead" })).token;
   if (role === "agent") return (await relay.call("agents.create", { name: "helper" })).token;
   return (await relay.call("tokens.create", { name: role, role })).token;
 }
 
 async function operationsNotRefused(relay, token, status) {
   const names = [];
-  for (const name of operationNames) {
+  // Leaving ends the token, so it comes last.
+  for (const name of [...operationNames.filter((each) => each !== "agents.leave"), "agents.leave"]) {
     const { method, path } = operations[name];
     const response = await relay.request(path.replace(/:\w+/g, "x"), { method, token });
     await response.text();

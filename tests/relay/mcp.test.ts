@@ -40,9 +40,41 @@ describeOnBothStores("MCP", (store) => {
       const { tools } = await agent.client.listTools();
       const names = tools.map(({ name }) => name);
 
-      expect(names).toEqual(["relay_workspace_ready", "relay_workspace_status", "relay_workspace_list"]);
-      expect((await admin.client.listTools()).tools).toEqual([]);
+      expect(names).toEqual(expect.arrayContaining(["relay_workspace_ready", "relay_send_message", "relay_inbox"]));
+      expect(names).not.toContain("relay_broadcast");
+      expect((await admin.client.listTools()).tools.map(({ name }) => name)).toContain("relay_broadcast");
       await expect(admin.use("relay_workspace_ready")).rejects.toThrow("no tool");
+    });
+
+    it("keeps a worker's list of tools under 6,000 bytes, and a lead's under 12,000", async () => {
+      const relay = await openRelay(store);
+      const sizeFor = async (operation) => {
+        const { client } = await connect(relay, (await relay.call(operation, { name: operation })).token);
+        return Buffer.byteLength(JSON.stringify(await client.listTools()));
+      };
+
+      expect(await sizeFor("agents.create")).toBeLessThan(6000);
+      expect(await sizeFor("agents.attach")).toBeLessThan(12_000);
+    });
+
+    it("carries mail, notes what is unread on every result, and repeats it until it is acknowledged", async () => {
+      const relay = await openRelay(store);
+      const ann = await connect(relay, (await relay.call("agents.create", { name: "ann" })).token);
+      const bob = await connect(relay, (await relay.call("agents.create", { name: "bob" })).token);
+      const inbox = async (input?) => JSON.parse(textOf(await bob.use("relay_inbox", input))).messages;
+
+      const waiting = inbox({ wait: true });
+      const { id } = JSON.parse(textOf(await ann.use("relay_send_message", { to: "bob", body: "first" })));
+      expect(await waiting).toMatchObject([{ id, from: "ann", body: "first" }]);
+
+      await ann.use("relay_send_message", { to: "bob", body: "second" });
+      expect((await bob.use("relay_channel", { action: "list" })).content[1].text).toContain("Unread mail: 1");
+      expect(await inbox()).toMatchObject([{ body: "first" }, { body: "second" }]);
+      expect(await inbox({ ack: [id] })).toMatchObject([{ body: "second" }]);
+      expect(textOf(await bob.use("relay_mail", { action: "serch" }))).toContain('Did you mean "search"?');
+      expect(bob.client.getInstructions()).toMatch(
+        /never stand in .* subagent.*contacted no one unless the call succeeded/,
+      );
     });
 
     it("hands work in and follows it to the target", async () => {

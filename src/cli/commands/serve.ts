@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { existsSync, realpathSync } from "node:fs";
 import type { Home } from "../../local/home.ts";
+import { readHomeConfig } from "../../local/home-config.ts";
 import { announce, lastRecord } from "../../local/services.ts";
 import { MusterError } from "../../protocol/errors.ts";
 import { section, wholeNumber } from "../../protocol/fields.ts";
@@ -42,12 +43,19 @@ export default async function serve(
   flags: { port?: string },
 ): Promise<undefined> {
   const { port } = parseInput(serveFlags, { port: flags.port });
+  const settings = readHomeConfig(home).limits;
   const database = claimDatabase(home);
   const last = lastRecord(home, "relay");
   const stopping = untilToldToStop();
   const log = openServiceLog();
 
-  const relay = await startRelay({ database, log, ports: portsToTry(port, last?.url), adminToken: last?.token });
+  const relay = await startRelay({
+    database,
+    log,
+    settings,
+    ports: portsToTry(port, last?.url),
+    adminToken: last?.token,
+  });
   const { url } = relay;
   announce(home, "relay", { url, token: relay.adminToken });
   log.info({ url, database: "sqliteFile" in database ? database.sqliteFile : "PostgreSQL" }, "the relay is ready");

@@ -18,10 +18,12 @@ function toneOf(event: MusterEvent): Tone | undefined {
       return event.data.savedRef || event.data.keptBecause ? "dim" : undefined;
     case "task.returned":
     case "task.reminded":
+    case "mail.unanswered":
     case "agent.notice":
     case "submission.refused":
     case "request.opened":
       return "yellow";
+    case "message.sent":
     case "task.started":
     case "task.retried":
     case "request.closed":

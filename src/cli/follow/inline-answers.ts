@@ -17,6 +17,7 @@ type Answer = Omit<InputOf<"requests.answer">, "requestId">;
 const choices: Record<RequestKind, string> = {
   permission: "[y]es, [a]lways, [n]o, never or [s]kip",
   question: "type an answer, or [s]kip",
+  chain: "[y]es, [n]o or [s]kip",
   stop: "type a reply, [y] to go on, give up, or [s]kip",
 };
 
@@ -30,6 +31,7 @@ function readAnswer(kind: RequestKind, line: string): Answer | undefined {
   if (/^y(es)?$/i.test(line)) return { decision: "approved" };
   if (kind === "stop")
     return /^give up$/i.test(line) ? { decision: "denied" } : { decision: "approved", message: line };
+  if (kind === "chain") return /^no?$/i.test(line) ? { decision: "denied" } : undefined;
   if (/^a(lways)?$/i.test(line)) return { decision: "approved", always: true };
 
   const [, word, reason] = /^(never|no|n)\b[\s,:.]*(.*)$/i.exec(line) ?? [];

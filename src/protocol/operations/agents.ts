@@ -1,8 +1,16 @@
 import { z } from "zod";
-import { name, section } from "../fields.ts";
+import { flag, name, section, tags, text } from "../fields.ts";
 import { limits } from "../limits.ts";
 import { agentView, ownWorkspaceView, workspaceView } from "../views.ts";
 import { operation } from "./operation.ts";
+
+const profile = {
+  name: name.toLowerCase(),
+  tags: tags.optional(),
+  team: name.toLowerCase().optional(),
+  about: text(1000).optional().describe("What it is for, as the roster shows it."),
+};
+const identity = z.object({ id: z.string(), name: z.string(), token: z.string() });
 
 export const agentOperations = {
   "agents.create": operation({
@@ -10,14 +18,43 @@ export const agentOperations = {
     method: "POST",
     path: "/api/agents",
     scope: "write",
-    input: section({ name: name.toLowerCase() }),
-    output: z.object({ id: z.string(), name: z.string(), token: z.string() }),
+    input: section(profile),
+    output: identity,
+  }),
+  "agents.attach": operation({
+    summary: "Register a person's own agent, as a lead. It takes over the inbox of a namesake that is offline.",
+    method: "POST",
+    path: "/api/agents/attach",
+    scope: "write",
+    input: section({
+      ...profile,
+      client: name.toLowerCase().optional(),
+      exact: z.boolean().default(false).describe("Refuse if the name is in use, and do not add a number to it."),
+    }),
+    output: identity.extend({ project: z.string() }),
+  }),
+  "agents.heartbeat": operation({
+    summary: "Say that an attached agent is still there. It is offline after 60 s without this.",
+    method: "POST",
+    path: "/api/agents/me/heartbeat",
+    scope: "agent",
+    input: section({ wakeable: z.boolean().default(false) }),
+    output: agentView,
+  }),
+  "agents.leave": operation({
+    summary: "Take an attached agent offline. Its token ends, and its inbox is kept for its successor.",
+    method: "POST",
+    path: "/api/agents/me/leave",
+    scope: "agent",
+    input: section({}),
+    output: agentView,
   }),
   "agents.list": operation({
     summary: "List the agents that have not stopped.",
     method: "GET",
     path: "/api/agents",
-    scope: "read",
+    scope: "browse",
+    tool: "relay_mail.agents",
     input: section({}),
     output: z.object({ agents: z.array(agentView) }),
   }),
@@ -27,7 +64,7 @@ export const agentOperations = {
       "landed. End your turn afterwards: a conflict or a failed gate comes back as a new message.",
     method: "POST",
     path: "/api/workspace/ready",
-    scope: "agent",
+    scope: "workspace",
     tool: "relay_workspace_ready",
     input: section({
       summary: z
@@ -43,13 +80,10 @@ export const agentOperations = {
     summary: "Show your branch, and what became of the work that you handed in.",
     method: "GET",
     path: "/api/workspace",
-    scope: "agent",
+    scope: "workspace",
     tool: "relay_workspace_status",
     input: section({
-      wait: z
-        .union([z.boolean(), z.stringbool()])
-        .optional()
-        .describe("Wait up to 25 s for the work to land or come back."),
+      wait: flag.optional().describe("Wait up to 25 s for the work to land or come back."),
     }),
     output: ownWorkspaceView,
   }),
@@ -57,7 +91,7 @@ export const agentOperations = {
     summary: "List the workspaces in use on your repository, with their agents, tasks and branches.",
     method: "GET",
     path: "/api/workspaces",
-    scope: "agent",
+    scope: "workspace",
     tool: "relay_workspace_list",
     input: section({}),
     output: z.object({ workspaces: z.array(workspaceView) }),

@@ -12,7 +12,7 @@ export const historyOperations = {
     scope: "events",
     input: section({
       planId: z.string().optional(),
-      for: z.string().optional().describe("Only the events that concern the agent of this name."),
+      for: z.string().optional().describe("Only the events that concern this participant, its mail included."),
       stream: z.enum(["project", "system"]).default("project").describe("`system` is for admins."),
       after: cursor.optional(),
       limit: wholeNumber(1, 1000).default(100),

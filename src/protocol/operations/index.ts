@@ -1,7 +1,9 @@
 import type { z } from "zod";
 import { accessOperations } from "./access.ts";
 import { agentOperations } from "./agents.ts";
+import { channelOperations } from "./channels.ts";
 import { historyOperations } from "./history.ts";
+import { messageOperations } from "./messages.ts";
 import { planOperations } from "./plans.ts";
 import { requestOperations } from "./requests.ts";
 import { runnerOperations } from "./runners.ts";
@@ -12,6 +14,8 @@ export { type Operation, pathFields } from "./operation.ts";
 export const operations = {
   ...accessOperations,
   ...agentOperations,
+  ...messageOperations,
+  ...channelOperations,
   ...planOperations,
   ...requestOperations,
   ...historyOperations,

@@ -10,7 +10,7 @@ export interface Operation<Input extends z.ZodObject = z.ZodObject, Output exten
   scope: Scope;
   input: Input;
   output: Output;
-  /** The name under which MCP offers it. */
+  /** The name under which MCP offers it: a tool of its own, or `tool.action` for one that groups several. */
   tool?: string;
 }
 

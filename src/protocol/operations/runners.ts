@@ -2,7 +2,8 @@
 
 import { z } from "zod";
 import { command } from "../commands.ts";
-import { id, section, text, waitMs, wholeNumber } from "../fields.ts";
+import { flag, id, section, text, waitMs, wholeNumber } from "../fields.ts";
+import { messageId } from "../mail.ts";
 import { usage } from "../usage.ts";
 import { logEntry, requestView, runnerView } from "../views.ts";
 import { operation } from "./operation.ts";
@@ -70,6 +71,22 @@ export const runnerOperations = {
       usage: usage.optional(),
       notice: z.string().optional(),
     }),
+    output: stored,
+  }),
+  "turns.mail": operation({
+    summary: "Fetch the agent's unread mail as a prompt, or wait for mail that steers it.",
+    method: "GET",
+    path: "/api/runner/turns/:turnId/mail",
+    scope: "runner",
+    input: section({ turnId: id, steerOnly: flag, waitMs }),
+    output: z.object({ ids: z.array(z.string()), text: z.string() }),
+  }),
+  "turns.heard": operation({
+    summary: "Report that mail was put to the agent. It is acknowledged if the turn succeeds.",
+    method: "POST",
+    path: "/api/runner/turns/:turnId/heard",
+    scope: "runner",
+    input: section({ turnId: id, ids: z.array(messageId).max(1000) }),
     output: stored,
   }),
   "turns.ask": operation({

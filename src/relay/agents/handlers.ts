@@ -1,52 +1,76 @@
 import { MusterError } from "../../protocol/errors.ts";
-import { newId } from "../../protocol/ids.ts";
-import { issueToken } from "../access/index.ts";
+import type { AgentView } from "../../protocol/views.ts";
+import { issueToken, revokeTokensOf } from "../access/index.ts";
 import type { Handlers } from "../call.ts";
 import { getRunner } from "../runners/index.ts";
 import type { Transaction } from "../store/store.ts";
-import type { AgentRow } from "../store/tables.ts";
-import { freeName, personName } from "./names.ts";
-import { findAgentByName, getAgent, getSpawned } from "./queries.ts";
+import { type AgentRow, fromJson } from "../store/tables.ts";
+import { attachAgent, isOnline, markOffline, recordHeartbeat, registerAgent } from "./presence.ts";
+import { getAgent, getSpawned, listLiveAgents } from "./queries.ts";
 import { getOwnTurn } from "./turns.ts";
-import { listWorkspaces, liveStates } from "./workspaces.ts";
+import { listWorkspaces } from "./workspaces.ts";
 
-type Names = "agents.create" | "agents.list" | "workspace.list" | "turns.begin" | "turns.report";
+type Names =
+  `agents.${"create" | "attach" | "heartbeat" | "leave" | "list"}` | "workspace.list" | "turns.begin" | "turns.report";
 
-async function issueAgentToken(tx: Transaction, { id, name }: Pick<AgentRow, "id" | "name">): Promise<string> {
-  const { token } = await issueToken(tx, { name, role: "agent", projectId: tx.projectId, holderId: id });
+async function issueAgentToken(
+  tx: Transaction,
+  { id, name }: AgentRow,
+  role: "agent" | "lead" = "agent",
+): Promise<string> {
+  const { token } = await issueToken(tx, { name, role, projectId: tx.projectId, holderId: id });
   return token;
 }
 
+function showAgent(agent: AgentRow): AgentView {
+  const { id, name, kind, state, provider, planId, taskId, team, about } = agent;
+  const online = isOnline(agent);
+  const wakeable = online && (kind === "spawned" ? provider !== "command" : agent.doorbell === 1);
+  return { id, name, kind, state, provider, planId, taskId, online, wakeable, tags: fromJson(agent.tags), team, about };
+}
+
 export const agentHandlers: Handlers<Names> = {
-  "agents.create": (call, { name }) =>
+  "agents.create": (call, profile) =>
     call.write(
       async (tx) => {
-        if (name === personName || (await findAgentByName(tx.db, tx.projectId, name))) {
-          const hint = `"${await freeName(tx.db, tx.projectId, name)}" is free.`;
-          throw new MusterError("name_taken", `The name "${name}" is taken in this project.`, hint);
-        }
-
-        const id = newId("agent");
-        await tx.db
-          .insertInto("agents")
-          .values({ id, projectId: tx.projectId, name, kind: "attached", state: "idle", createdAt: tx.now })
-          .execute();
-        tx.emit("agent.registered", { agentId: id }, { name });
-        return { id, name, token: await issueAgentToken(tx, { id, name }) };
+        const agent = await registerAgent(tx, profile);
+        return { id: agent.id, name: agent.name, token: await issueAgentToken(tx, agent) };
       },
       { secret: true },
     ),
 
-  async "agents.list"({ db, projectId }) {
-    const agents = await db
-      .selectFrom("agents")
-      .select(["id", "name", "kind", "state", "provider", "planId", "taskId"])
-      .where("projectId", "=", projectId)
-      .where("state", "in", [...liveStates, "stopping"])
-      .orderBy("name")
-      .execute();
-    return { agents };
-  },
+  "agents.attach": (call, input) =>
+    call.write(
+      async (tx) => {
+        const agent = await attachAgent(tx, input);
+        return {
+          id: agent.id,
+          name: agent.name,
+          project: tx.projectId,
+          token: await issueAgentToken(tx, agent, "lead"),
+        };
+      },
+      { secret: true },
+    ),
+
+  "agents.heartbeat": (call, { wakeable }) =>
+    call.write(async (tx) => {
+      const agent = await getAgent(tx.db, call.caller.id);
+      await recordHeartbeat(tx, agent, wakeable);
+      return showAgent(agent);
+    }),
+
+  "agents.leave": (call) =>
+    call.write(async (tx) => {
+      const agent = await getAgent(tx.db, call.caller.id);
+      if (agent.kind !== "attached") throw new MusterError("wrong_state", "A spawned agent is stopped by Muster.");
+
+      await markOffline(tx, agent);
+      await revokeTokensOf(tx, agent.id);
+      return showAgent(agent);
+    }),
+
+  "agents.list": async ({ db, projectId }) => ({ agents: (await listLiveAgents(db, projectId)).map(showAgent) }),
 
   "workspace.list": (call) =>
     call.read(async (db) => ({ workspaces: await listWorkspaces(db, await getSpawned(db, call.caller.id)) })),

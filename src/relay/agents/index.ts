@@ -1,17 +1,22 @@
 export { agentCommandEnds } from "./command-ends.ts";
 export { agentHandlers } from "./handlers.ts";
 export { spawnAgent, stopAgent } from "./lifecycle.ts";
+export { isOnline, markSilentAgents } from "./presence.ts";
 export {
   type AgentOfPlan,
+  findAgentByName,
   getAgent,
   getAgentByName,
   getSpawned,
   listAgentsOfPlan,
+  listLiveAgents,
   type Spawned,
   subjectOf,
+  updateAgent,
 } from "./queries.ts";
 export {
   getOwnTurn,
+  hasWorkingAgent,
   lastTurn,
   limitRunningTurn,
   pauseTurn,

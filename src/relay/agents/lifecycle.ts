@@ -6,7 +6,7 @@ import { issueCommand, withdrawCommands } from "../runners/index.ts";
 import type { Transaction } from "../store/store.ts";
 import { type AgentRow, fromJson, toJson, type WorkspaceRow } from "../store/tables.ts";
 import { freeName } from "./names.ts";
-import { getSpawned, setAgentState } from "./queries.ts";
+import { getSpawned, newAgentRow, setAgentState } from "./queries.ts";
 import { lastTurn } from "./turns.ts";
 import { workspaceAddress } from "./workspaces.ts";
 
@@ -14,6 +14,8 @@ interface Spawn {
   planId: string;
   taskId: string;
   provider: string;
+  tags: string[];
+  about: string;
   runnerId: string;
   site: Site;
   setup: Step | null;
@@ -23,19 +25,18 @@ interface Spawn {
 /** Records an agent and has its workspace made. `workspace.created` or `workspace.failed` follows. */
 export async function spawnAgent(tx: Transaction, spawn: Spawn): Promise<AgentRow> {
   const { planId, taskId, provider, runnerId, site, setup, inheritFrom } = spawn;
-  const agent: AgentRow = {
+  const agent = newAgentRow(tx, {
     id: newId("agent"),
-    projectId: tx.projectId,
     name: await freeName(tx.db, tx.projectId, taskId),
     kind: "spawned",
     state: "starting",
     provider,
     planId,
     taskId,
-    sessionId: null,
-    account: null,
-    createdAt: tx.now,
-  };
+    tags: toJson(spawn.tags),
+    team: planId,
+    about: spawn.about,
+  });
   const workspace: WorkspaceRow = {
     id: newId("workspace"),
     agentId: agent.id,

@@ -1,7 +1,7 @@
+import { personName, relayName } from "../../protocol/mail.ts";
 import type { Database } from "../store/tables.ts";
 
-/** The person's own name as a participant. */
-export const personName = "user";
+export const reservedNames = [personName, relayName];
 
 /** A name that no agent of the project has had, and that git accepts as part of a branch. */
 export async function freeName(db: Database, projectId: string, wanted: string): Promise<string> {
@@ -12,7 +12,7 @@ export async function freeName(db: Database, projectId: string, wanted: string):
     .where("projectId", "=", projectId)
     .where((row) => row.or([row("name", "=", stem), row("name", "like", `${stem}-%`)]))
     .execute();
-  const taken = new Set([personName, ...similar.map(({ name }) => name)]);
+  const taken = new Set([...reservedNames, ...similar.map(({ name }) => name)]);
 
   let name = stem;
   for (let suffix = 2; taken.has(name); suffix += 1) name = `${stem}-${suffix}`;

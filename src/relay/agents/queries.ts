@@ -1,7 +1,7 @@
 import { MusterError } from "../../protocol/errors.ts";
 import type { AgentState } from "../../protocol/statuses.ts";
 import type { Transaction } from "../store/store.ts";
-import type { AgentRow, Database, Subject, WorkspaceRow } from "../store/tables.ts";
+import { type AgentRow, type Database, type Subject, toJson, type WorkspaceRow } from "../store/tables.ts";
 
 /** A spawned agent, which always has a workspace. */
 export interface Spawned {
@@ -11,6 +11,48 @@ export interface Spawned {
 
 export function subjectOf({ id, planId, taskId }: AgentRow): Subject & { agentId: string } {
   return { agentId: id, planId, taskId };
+}
+
+export function newAgentRow(
+  tx: Transaction,
+  given: Pick<AgentRow, "id" | "name" | "kind" | "state"> & Partial<AgentRow>,
+): AgentRow {
+  return {
+    projectId: tx.projectId,
+    provider: null,
+    planId: null,
+    taskId: null,
+    sessionId: null,
+    account: null,
+    tags: toJson([]),
+    team: null,
+    about: null,
+    seenAt: null,
+    doorbell: 0,
+    chainDepth: 0,
+    chainAt: 0,
+    awaiting: toJson([]),
+    waitingSince: null,
+    createdAt: tx.now,
+    ...given,
+  };
+}
+
+/** Those that have not stopped, by name. */
+export function listLiveAgents(db: Database, projectId: string): Promise<AgentRow[]> {
+  return db
+    .selectFrom("agents")
+    .selectAll()
+    .where("projectId", "=", projectId)
+    .where("state", "in", ["starting", "busy", "idle", "stopping"])
+    .orderBy("name")
+    .execute();
+}
+
+/** Changes the stored agent, and the copy in hand with it. */
+export async function updateAgent(tx: Transaction, agent: AgentRow, change: Partial<AgentRow>): Promise<void> {
+  await tx.db.updateTable("agents").set(change).where("id", "=", agent.id).execute();
+  Object.assign(agent, change);
 }
 
 export function getAgent(db: Database, agentId: string): Promise<AgentRow> {
@@ -53,6 +95,7 @@ export function listAgentsOfPlan(db: Database, planId: string): Promise<AgentOfP
     .execute();
 }
 
+/** Any change of state ends a wait for a reply. */
 export async function setAgentState(tx: Transaction, agentId: string, state: AgentState): Promise<void> {
-  await tx.db.updateTable("agents").set({ state }).where("id", "=", agentId).execute();
+  await tx.db.updateTable("agents").set({ state, waitingSince: null }).where("id", "=", agentId).execute();
 }

@@ -50,6 +50,17 @@ export function lastTurn(db: Database, agentId: string): Promise<TurnRow | undef
     .executeTakeFirst();
 }
 
+/** Whether a turn of the plan is running, and not waiting for a person. */
+export async function hasWorkingAgent(db: Database, planId: string): Promise<boolean> {
+  const working = db
+    .selectFrom("turns")
+    .select("id")
+    .where("planId", "=", planId)
+    .where("endedAt", "is", null)
+    .where("pausedAt", "is", null);
+  return (await working.limit(1).executeTakeFirst()) !== undefined;
+}
+
 /** A turn that the calling runner was told to run. */
 export async function getOwnTurn(db: Database, call: Call, turnId: string): Promise<TurnRow> {
   const turn = await db

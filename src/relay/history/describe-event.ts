@@ -29,6 +29,8 @@ const descriptions: { [Type in EventType]: (data: EventData<Type>) => string } =
   "task.retried": () => "will be tried again",
 
   "agent.registered": ({ name }) => `registered the agent ${name}`,
+  "agent.online": ({ name }) => `${name} is back`,
+  "agent.offline": ({ name }) => `${name} has gone offline`,
   "agent.notice": ({ text }) => line(text),
   "agent.stopped": ({ savedRef, keptBecause }) => {
     if (keptBecause) return `its workspace was kept: ${line(keptBecause)}`;
@@ -51,6 +53,13 @@ const descriptions: { [Type in EventType]: (data: EventData<Type>) => string } =
   "submission.held": ({ reason }) => `cannot land yet: ${line(reason)}`,
   "submission.released": () => "back in the queue",
   "submission.landed": ({ commit }) => `moved the target to ${shortCommit(commit)}`,
+
+  "message.sent": ({ from, to, body = "" }) => `${from} → ${to}: ${firstLine(body.slice(0, 1000), 200)}`,
+  "message.reacted": ({ id, by, emoji, removed }) => `${by} ${removed ? "took back" : "gave"} ${emoji} on ${id}`,
+  "delivery.changed": ({ to, ids, state }) => `${listSome(ids, 3)} to ${to}: ${state}`,
+  "channel.changed": ({ channel, change }) => `${change} ${channel}`,
+  "mail.waiting": () => "has mail",
+  "mail.unanswered": ({ by }) => `stopped waiting for a reply from ${listSome(by)}`,
 
   "request.opened": ({ requestId, title }) => `needs you (${requestId}): ${line(title)}`,
   "request.closed": ({ requestId, status }) => `${requestId} ${status === "expired" ? "" : "was "}${status}`,

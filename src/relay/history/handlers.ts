@@ -1,19 +1,23 @@
+import { isAgent } from "../../protocol/access.ts";
 import { MusterError } from "../../protocol/errors.ts";
+import { personName } from "../../protocol/mail.ts";
 import { getAgentByName } from "../agents/index.ts";
 import type { Call, Handlers } from "../call.ts";
 import { getOwnCommand } from "../runners/index.ts";
-import { systemStream } from "../store/store.ts";
-import { readEvents } from "./events.ts";
+import { systemStream, topicOf } from "../store/store.ts";
+import { type EventFilter, readEvents } from "./events.ts";
 import { appendChunk, logTopic } from "./logs.ts";
 
 /** An agent's token sees only the events about that agent. */
-async function agentToFollow({ db, caller, projectId }: Call, name?: string): Promise<string | undefined> {
-  if (caller.role !== "agent") {
-    return name === undefined ? undefined : (await getAgentByName(db, projectId, name)).id;
+async function whomToFollow({ db, caller, projectId }: Call, typed?: string): Promise<EventFilter["about"]> {
+  const name = typed?.toLowerCase();
+  if (isAgent(caller.role)) {
+    if (name === undefined || name === caller.name) return { name: caller.name, agentId: caller.id };
+    throw new MusterError("forbidden", "An agent can follow only its own events.");
   }
 
-  if (name === undefined || name.toLowerCase() === caller.name) return caller.id;
-  throw new MusterError("forbidden", "An agent can follow only its own events.");
+  if (name === undefined) return undefined;
+  return { name, agentId: name === personName ? null : (await getAgentByName(db, projectId, name)).id };
 }
 
 export const historyHandlers: Handlers<"activity.list" | "logs.append"> = {
@@ -24,12 +28,13 @@ export const historyHandlers: Handlers<"activity.list" | "logs.append"> = {
 
     const { planId, after, limit, waitMs } = input;
     const stream = input.stream === "system" ? systemStream : call.projectId;
-    const agentId = await agentToFollow(call, input.for);
-    return call.until(
-      { waitMs, topic: stream },
-      () => call.read((db) => readEvents(db, { stream, planId, agentId, after, limit })),
-      (page) => page.events.length > 0,
+    const about = await whomToFollow(call, input.for);
+    const { events, cursor } = await call.until(
+      { waitMs, topic: about ? topicOf(stream, about.agentId) : stream },
+      () => call.read((db) => readEvents(db, call, { stream, planId, about, after, limit })),
+      (page) => page.events.length > 0 || page.isFull,
     );
+    return { events, cursor };
   },
 
   async "logs.append"(call, { commandId, chunkId, entries }) {

@@ -75,6 +75,7 @@ export function createApp(store: Store, log: Logger): Hono {
   app.onError((thrown, context) => {
     const error = toMusterError(thrown, log);
     if (error.code === "unauthorized") context.header("www-authenticate", "Bearer");
+    if (error.code === "rate_limited") context.header("retry-after", "1");
     return context.json(error.toJSON(), errorStatuses[error.code]);
   });
 

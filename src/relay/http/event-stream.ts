@@ -1,13 +1,42 @@
-// Server-sent events. Each page is read from the table only after the last was written to the socket, so a
-// slow reader holds one page of memory and misses nothing.
+// Server-sent events. Each page is read from the table only after the last has left for the socket, so a slow
+// reader holds one page of memory. One that stops reading is cut off, and misses nothing when it resumes.
 
+import type { ServerResponse } from "node:http";
+import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import type { Context } from "hono";
-import { streamSSE } from "hono/streaming";
-import { invoke } from "../invoke.ts";
+import { invoke, type Visit } from "../invoke.ts";
 import type { Store } from "../store/store.ts";
 import { admitRequest, readInput } from "./read-request.ts";
 
 const keepAliveMs = 15_000;
+
+function write(response: ServerResponse, text: string, slowMs: number): Promise<void> | undefined {
+  if (response.write(text) || response.destroyed) return undefined;
+
+  return new Promise((resolve) => {
+    const timer = setTimeout(() => response.destroy(), slowMs);
+    const done = (): void => {
+      clearTimeout(timer);
+      response.off("drain", done).off("close", done);
+      resolve();
+    };
+    response.on("drain", done).on("close", done);
+  });
+}
+
+async function pump(visit: Visit, filter: object, first: string, response: ServerResponse): Promise<void> {
+  try {
+    for (let after = first; !response.destroyed; ) {
+      const { events, cursor } = await invoke(visit, "activity.list", { ...filter, after, waitMs: keepAliveMs });
+      const frames = events.map((event) => `id: ${event.cursor}\ndata: ${JSON.stringify(event)}\n\n`);
+      await write(response, frames.join("") || ": still here\n\n", visit.store.settings.slowReaderMs);
+      after = cursor;
+    }
+  } catch {
+    // The token was revoked, or the database is away. The reader learns which when it reconnects.
+    response.end();
+  }
+}
 
 export async function streamEvents(store: Store, context: Context): Promise<Response> {
   const visit = await admitRequest(store, context);
@@ -16,22 +45,12 @@ export async function streamEvents(store: Store, context: Context): Promise<Resp
 
   // Read before the stream opens, so that a bad filter or cursor gets an ordinary error.
   const latest = await invoke(visit, "activity.list", { ...filter, after: resumeAfter, limit: 1 });
+  const after = resumeAfter ?? latest.cursor;
 
-  return streamSSE(context, async (stream) => {
-    let after = resumeAfter ?? latest.cursor;
-    // An id with no data sets where a reader resumes, even if it is cut off before its first event.
-    await stream.write(`id: ${after}\n\n`);
-
-    try {
-      while (!stream.aborted && !visit.signal.aborted) {
-        const page = await invoke(visit, "activity.list", { ...filter, after, waitMs: keepAliveMs });
-
-        if (page.events.length === 0) await stream.write(": still here\n\n");
-        for (const event of page.events) await stream.writeSSE({ id: event.cursor, data: JSON.stringify(event) });
-        after = page.cursor;
-      }
-    } catch {
-      // The token was revoked, or the database is away. The reader learns which when it reconnects.
-    }
-  });
+  const response: ServerResponse = context.env.outgoing;
+  response.writeHead(200, { "content-type": "text/event-stream", "cache-control": "no-cache" });
+  // An id with no data sets where a reader resumes, even if it is cut off before its first event.
+  response.write(`id: ${after}\n\n`);
+  await pump(visit, filter, after, response);
+  return RESPONSE_ALREADY_SENT;
 }

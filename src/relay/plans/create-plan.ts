@@ -51,6 +51,7 @@ function specOf(entry: TaskEntry, { plan, config }: NewPlan, inputs: Record<stri
     model: entry.model ?? inherited?.model ?? null,
     effort: entry.effort ?? inherited?.effort ?? null,
     approvalMode: entry.approvalMode ?? plan.approvalMode ?? config.approvalMode,
+    tags: entry.tags,
     attempts: entry.attempts ?? plan.attempts ?? defaultAttempts,
     timeoutMs: toMs(entry.timeout ?? plan.timeout ?? defaultTimeout),
   };

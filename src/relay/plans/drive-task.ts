@@ -1,9 +1,11 @@
 // The steps that move a task along once it has an agent.
 
+import { personName } from "../../protocol/mail.ts";
 import { isLive } from "../../protocol/statuses.ts";
 import { firstLine, paragraphs } from "../../protocol/text.ts";
 import { getSpawned, lastTurn, type Spawned, startTurn, stopAgent } from "../agents/index.ts";
 import { cancelSubmission, findSubmission, requeueSubmission, submit } from "../landing/index.ts";
+import { hasWakingMail, sendOnBehalf, waitForReply } from "../mail/index.ts";
 import { listOpenRequests, openRequest, withdrawRequests } from "../requests/index.ts";
 import type { Transaction } from "../store/store.ts";
 import { fromJson, type TaskRow } from "../store/tables.ts";
@@ -18,18 +20,26 @@ export function agentOf(tx: Transaction, task: TaskRow): Promise<Spawned> {
   return getSpawned(tx.db, task.agentId);
 }
 
-/** Starts a turn. Feedback that the agent has not yet answered with new work goes with every one. */
-export async function promptAgent(tx: Transaction, { plan, task }: TaskInPlan, message?: string): Promise<void> {
+/**
+ * Starts a turn, to which the runner adds the agent's mail. Feedback that the agent has not yet answered with new
+ * work goes with it, since the turn that first carried it may have been lost.
+ */
+export async function promptAgent(
+  tx: Transaction,
+  { plan, task }: TaskInPlan,
+  message?: string,
+  feedback = task.feedback,
+): Promise<void> {
   const spawned = await agentOf(tx, task);
   const config = fromJson(plan.config);
   const { work, model, effort, approvalMode, timeoutMs } = fromJson(task.spec);
   const commands = [config.setup, config.gate].filter((command) => typeof command === "string");
 
-  if (task.feedback) await updateTask(tx, task, { feedbackSent: 1 });
+  if (feedback) await updateTask(tx, task, { feedbackSent: 1 });
   await startTurn(tx, spawned, {
     site: termsOf(plan).site,
     brief: work,
-    message: paragraphs(message, task.feedback) || null,
+    message: paragraphs(message, feedback) || null,
     timeoutMs,
     launch: {
       provider: task.provider,
@@ -85,11 +95,26 @@ export async function resumeTask(tx: Transaction, held: TaskInPlan, answer: stri
   }
 
   const { agent } = await agentOf(tx, task);
-  if (agent.state === "idle" && !isLive(submission?.status)) await promptAgent(tx, held, personsAnswer(answer));
+  if (agent.state === "idle" && !isLive(submission?.status)) return promptAgent(tx, held, personsAnswer(answer));
+  if (answer) await sendOnBehalf(tx, personName, { name: agent.name, agent, wakes: true }, answer);
+}
+
+/** Gives an idle agent a turn for the mail that waits, and returns whether it did. */
+export async function wakeForMail(tx: Transaction, held: TaskInPlan): Promise<boolean> {
+  const { task } = held;
+  const { agent } = await agentOf(tx, task);
+  if (agent.state !== "idle" || !(await hasWakingMail(tx.db, agent))) return false;
+  // Whatever broke the last turn would break this one, and the mail would come back to start another.
+  if ((await lastTurn(tx.db, agent.id))?.outcome !== "succeeded") return false;
+
+  await promptAgent(tx, held, undefined, task.feedbackSent ? null : task.feedback);
+  return true;
 }
 
 /** Takes the next step, unless the task is waiting for its agent, the queue or the person. */
 export async function continueTask(tx: Transaction, held: TaskInPlan): Promise<void> {
+  if (await wakeForMail(tx, held)) return;
+
   const { agent } = await agentOf(tx, held.task);
   const submission = await findSubmission(tx.db, held.task.submissionId);
   if (agent.state !== "idle" || isLive(submission?.status)) return;
@@ -99,7 +124,10 @@ export async function continueTask(tx: Transaction, held: TaskInPlan): Promise<v
   if (!turn?.outcome) throw new Error(`The idle agent ${agent.name} has no finished turn`);
 
   const refusal = submission?.status === "refused" ? submission.reason : null;
-  await takeStep(tx, held, nextStep(held.task, { outcome: turn.outcome, text: turn.text ?? "", refusal }));
+  const step = nextStep(held.task, { outcome: turn.outcome, text: turn.text ?? "", refusal });
+  const stoppedByChoice = turn.outcome === "succeeded" && (step.do === "remind" || step.do === "ask-person");
+  if (stoppedByChoice && (await waitForReply(tx, agent))) return;
+  await takeStep(tx, held, step);
 }
 
 async function takeStep(tx: Transaction, held: TaskInPlan, step: NextStep): Promise<void> {

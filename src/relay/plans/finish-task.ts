@@ -4,6 +4,7 @@ import type { SelectQueryBuilder } from "kysely";
 import { isOpen } from "../../protocol/statuses.ts";
 import { getAgent, limitRunningTurn, stopAgent } from "../agents/index.ts";
 import { cancelSubmission } from "../landing/index.ts";
+import { inboxOf } from "../mail/index.ts";
 import { withdrawRequests } from "../requests/index.ts";
 import type { Transaction } from "../store/store.ts";
 import type { Tables, TaskRow } from "../store/tables.ts";
@@ -11,7 +12,7 @@ import { finishPlanIfOver } from "./finish-plan.ts";
 import { updateTask } from "./queries.ts";
 import { scheduleTasks } from "./scheduler.ts";
 
-/** Time for an agent whose work has landed to end its turn by itself, so that its cost is reported. */
+/** Time for an agent whose work has landed to end its turn by itself, so that its cost is reported. One with mail to answer keeps its whole turn. */
 const lastWordsMs = 30_000;
 
 type Ending = Pick<TaskRow, "status" | "commit" | "reason"> & Partial<Pick<TaskRow, "cascaded">>;
@@ -44,7 +45,13 @@ export async function completeTask(tx: Transaction, task: TaskRow, commit: strin
 
   if (task.agentId === null) return;
   const agent = await getAgent(tx.db, task.agentId);
-  await (agent.state === "busy" ? limitRunningTurn(tx, agent.id, lastWordsMs) : stopAgent(tx, agent.id));
+  if (agent.state !== "busy") return stopAgent(tx, agent.id);
+
+  const hasMail = await inboxOf(tx.db, tx.projectId, agent.name)
+    .select("seq")
+    .where("urgency", "!=", "quiet")
+    .executeTakeFirst();
+  if (!hasMail) await limitRunningTurn(tx, agent.id, lastWordsMs);
 }
 
 /** Ends one task without success and stops its agent. Its dependants are left as they are. */

@@ -19,7 +19,7 @@ export function instructions(agent: string, branch: string, config: PinnedConfig
     opening,
     `You work in a git worktree of your own, on the branch ${branch}. Stay inside it. Do not switch branches, stash, push or change git's config: the person and the other agents share those.`,
     config.gate && `Your work lands on ${config.target} only if this passes with it: ${config.gate}`,
-    `When the task is done, ${handIn} with a commit message as the summary, then end your turn. Nothing lands until you call it, and you need not commit first. Call it too if no change was needed. If you cannot go on without the person, end your turn with your question.`,
+    `When the task is done, ${handIn} with a commit message as the summary, then end your turn. Nothing lands until you call it, and you need not commit first. Call it too if no change was needed. If you need the person, call relay_ask_user. To wait for an answer, theirs or another agent's, end your turn: it will wake you.`,
   );
 }
 

@@ -7,7 +7,7 @@ import { stopAgent } from "../agents/index.ts";
 import { cancelSubmission } from "../landing/index.ts";
 import { listOpenRequests, withdrawRequests } from "../requests/index.ts";
 import type { Happened, Reactions, Transaction } from "../store/store.ts";
-import { askPerson, continueTask, promptAgent, resumeTask } from "./drive-task.ts";
+import { askPerson, continueTask, promptAgent, resumeTask, wakeForMail } from "./drive-task.ts";
 import { completeTask, failTask } from "./finish-task.ts";
 import { inheritedWorkNotice } from "./prompts.ts";
 import { findHeldTask, getTask, type TaskInPlan, updatePlan, updateTask } from "./queries.ts";
@@ -44,8 +44,12 @@ export const planReactions: Reactions = {
 
     const held = await findHeldTask(tx.db, tx.projectId, event);
     if (held && isOpen(held.task.status)) await continueTask(tx, held);
-    else if (event.agentId) await stopAgent(tx, event.agentId);
+    else if (event.agentId && !(held && (await wakeForMail(tx, held)))) await stopAgent(tx, event.agentId);
   },
+
+  "mail.waiting": whileOpen(async (tx, held) => void (await wakeForMail(tx, held))),
+
+  "mail.unanswered": whileOpen(continueTask),
 
   "submission.queued": whileOpen((tx, { task }) =>
     updateTask(tx, task, { feedback: null, feedbackSent: 0, reminded: 0 }),
@@ -82,11 +86,13 @@ export const planReactions: Reactions = {
   async "request.opened"(tx, event) {
     const held = await findHeldTask(tx.db, tx.projectId, event);
     if (held && isOpen(held.task.status)) await followRequests(tx, held);
-    else await withdrawRequests(tx, { agentId: event.agentId });
+    else if (event.taskId !== null) await withdrawRequests(tx, { agentId: event.agentId });
   },
 
   "request.closed": whileOpen(async (tx, held, { kind, status, message }) => {
     await followRequests(tx, held);
+    // An agent that was idle only for this answer has been woken by it, unless it was a no that wakes nobody.
+    if (kind === "chain" || (kind === "question" && status !== "withdrawn")) return continueTask(tx, held);
     if (kind !== "stop") return;
 
     if (status === "approved") await resumeTask(tx, held, message);

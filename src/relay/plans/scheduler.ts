@@ -2,7 +2,7 @@ import { spawnAgent } from "../agents/index.ts";
 import type { JobContext } from "../job.ts";
 import { getRunner } from "../runners/index.ts";
 import type { Transaction } from "../store/store.ts";
-import type { Database, PlanRow, TaskRow } from "../store/tables.ts";
+import { type Database, fromJson, type PlanRow, type TaskRow } from "../store/tables.ts";
 import { findOpenings } from "./openings.ts";
 import { type TaskInPlan, termsOf, updateTask } from "./queries.ts";
 
@@ -42,7 +42,7 @@ export async function startTask(tx: Transaction, { plan, task }: TaskInPlan): Pr
   const { planId, taskId, provider, inheritFrom } = task;
   const { site, checks } = termsOf(plan);
   const spawn = { planId, taskId, provider, inheritFrom, runnerId: plan.runnerId, site, setup: checks.setup };
-  const agent = await spawnAgent(tx, spawn);
+  const agent = await spawnAgent(tx, { ...spawn, tags: fromJson(task.spec).tags ?? [], about: task.title });
 
   const startedAt = task.startedAt ?? tx.now;
   await updateTask(tx, task, { status: "in-progress", agentId: agent.id, submissionId: null, startedAt });

@@ -2,6 +2,7 @@
 
 import { MusterError } from "../../protocol/errors.ts";
 import { toMs } from "../../protocol/fields.ts";
+import { toolWaitMs } from "../../protocol/mail.ts";
 import { isLive, isOpen, isSuccess } from "../../protocol/statuses.ts";
 import type { OwnWorkspaceView } from "../../protocol/views.ts";
 import { getOwnTurn, getSpawned, showWorkspace, subjectOf } from "../agents/index.ts";
@@ -13,8 +14,6 @@ import { fromJson, type SubmissionRow, type TaskRow } from "../store/tables.ts";
 import { handIn } from "./drive-task.ts";
 import { completeTask } from "./finish-task.ts";
 import { findHeldTask, getPlan, updateTask } from "./queries.ts";
-
-const toolWaitMs = 25_000;
 
 function whatNext(task: TaskRow | undefined, submission: SubmissionRow | undefined): string {
   if (task && isSuccess(task.status)) return "Your task is complete, and later changes will not land. End your turn.";

@@ -4,7 +4,7 @@ import { isOpen, isSuccess } from "../../protocol/statuses.ts";
 import { firstLine, listSome } from "../../protocol/text.ts";
 import { addUsage, noUsage } from "../../protocol/usage.ts";
 import type { PlanSummary, PlanView, TaskView } from "../../protocol/views.ts";
-import { type AgentOfPlan, listAgentsOfPlan, usageByTask } from "../agents/index.ts";
+import { type AgentOfPlan, hasWorkingAgent, listAgentsOfPlan, usageByTask } from "../agents/index.ts";
 import { lastCursor, lastHeadline } from "../history/index.ts";
 import { findSubmission } from "../landing/index.ts";
 import { listOpenRequests, showRequest } from "../requests/index.ts";
@@ -50,6 +50,7 @@ async function describeDoing(
   if (task.status === "blocked") return firstLine(task.reason ?? "", 200);
   if (!agent) return "waits to run again";
   if (agent.state === "starting") return "setting up its workspace";
+  if (agent.waitingSince !== null) return `waits for a reply from ${listSome(fromJson(agent.awaiting), 5)}`;
 
   const submission = await findSubmission(db, task.submissionId);
   return queueSteps[submission?.status ?? ""] ?? (await lastHeadline(db, task.planId, task.taskId)) ?? "working";
@@ -103,7 +104,9 @@ export async function viewPlan(db: Database, projectId: string, planId: string):
     ...summarisePlan(plan),
     cursor: await lastCursor(db, projectId),
     runnerOnline,
-    waitsForPerson: plan.status === "running" && (!runnerOnline || onlyPersonCanHelp(plan, rows)),
+    waitsForPerson:
+      plan.status === "running" &&
+      (!runnerOnline || (onlyPersonCanHelp(plan, rows) && !(await hasWorkingAgent(db, planId)))),
     usage: [...usage.values()].reduce(addUsage, noUsage),
     tasks,
     requests: (await listOpenRequests(db, { projectId, planId })).map(showRequest),

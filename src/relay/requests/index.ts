@@ -3,6 +3,7 @@ export { askInTurn } from "./permissions.ts";
 export {
   closeRequest,
   expireRequests,
+  getRequest,
   listOpenRequests,
   openRequest,
   showRequest,

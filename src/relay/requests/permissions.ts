@@ -26,7 +26,11 @@ function rulesOf(tx: Transaction, repositoryId: string): Promise<RuleRow[]> {
 }
 
 /** Opens a request, unless the person has already answered it for always. */
-export async function askInTurn(tx: Transaction, turn: TurnRow, ask: NewRequest): Promise<RequestRow> {
+export async function askInTurn(
+  tx: Transaction,
+  turn: TurnRow,
+  ask: NewRequest & { repositoryId: string },
+): Promise<RequestRow> {
   const request = { ...ask, turnId: turn.id };
   const decision = decideByRules(ask.rules ?? [], await rulesOf(tx, ask.repositoryId));
   if (!decision) return openRequest(tx, turn, request);

@@ -11,7 +11,8 @@ import type { Transaction } from "../store/store.ts";
 import { type Database, fromJson, type RequestRow, type Subject, toJson, toTimestamp } from "../store/tables.ts";
 
 export interface NewRequest {
-  repositoryId: string;
+  /** The one that answers for always would apply to. */
+  repositoryId?: string;
   kind: RequestKind;
   title: string;
   detail: string;
@@ -53,7 +54,7 @@ export function listOpenRequests(db: Database, filter: Filter): Promise<RequestR
 export async function insertRequest(
   tx: Transaction,
   { planId, taskId, agentId }: Subject,
-  { rules = [], ...request }: NewRequest,
+  { rules = [], repositoryId = "", ...request }: NewRequest,
 ): Promise<RequestRow> {
   return tx.db
     .insertInto("requests")
@@ -61,6 +62,7 @@ export async function insertRequest(
       ...request,
       id: newId("req", 8),
       projectId: tx.projectId,
+      repositoryId,
       planId,
       taskId,
       agentId,

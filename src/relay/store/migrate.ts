@@ -2,16 +2,18 @@ import { sql } from "kysely";
 import { MusterError } from "../../protocol/errors.ts";
 import type { Engine } from "./engine.ts";
 import { initial } from "./migrations/0001-initial.ts";
+import { mail } from "./migrations/0002-mail.ts";
 
 /** The column types that SQLite and PostgreSQL spell differently. */
 export interface Dialect {
+  name: "sqlite" | "postgres";
   /** A primary key that counts up. */
   sequence: string;
   float: string;
 }
 
 /** A migration's number is its place in this list. A released migration is never edited. */
-const migrations: ((dialect: Dialect) => string[])[] = [initial];
+const migrations: ((dialect: Dialect) => string[])[] = [initial, mail];
 
 /**
  * Brings the schema up to date in one transaction, under a lock, so that a crash or a second replica finds

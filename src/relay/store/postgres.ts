@@ -38,7 +38,11 @@ export function openPostgres(connectionString: string, onLostConnection: (error:
   const db: Database = new Kysely({ dialect: new PostgresDialect({ pool: withStorableText(pool) }) });
 
   return {
-    dialect: { sequence: "bigint generated always as identity primary key", float: "double precision" },
+    dialect: {
+      name: "postgres",
+      sequence: "bigint generated always as identity primary key",
+      float: "double precision",
+    },
     db,
     read: (work) => db.transaction().setIsolationLevel("repeatable read").setAccessMode("read only").execute(work),
     write: (lock, work) =>

@@ -74,7 +74,7 @@ export function openSqlite(file: string): Engine {
   }
 
   return {
-    dialect: { sequence: "integer primary key autoincrement", float: "real" },
+    dialect: { name: "sqlite", sequence: "integer primary key autoincrement", float: "real" },
     db: reader,
     read: (work) => reader.transaction().execute(work),
     write: <Result>(_lock: string, work: Work<Result>) =>

@@ -1,12 +1,19 @@
 // The one way to write: rows and events change in one transaction, and bells ring after it commits.
 
 import type { EventData, EventType } from "../../protocol/events.ts";
+import type { RelaySettings } from "../../protocol/settings.ts";
 import { Doorbell } from "./doorbell.ts";
 import type { Engine } from "./engine.ts";
 import { type Database, type Subject, toJson } from "./tables.ts";
+import { WriteRate } from "./write-rate.ts";
 
 /** The stream and lock of what projects share. No project can have this name. */
 export const systemStream = "*system";
+
+/** The bell for what concerns one agent, or the person. */
+export function topicOf(projectId: string, agentId: string | null): string {
+  return agentId ?? `person:${projectId}`;
+}
 
 export interface Transaction {
   readonly db: Database;
@@ -14,6 +21,9 @@ export interface Transaction {
   readonly now: number;
   /** See `Store.awakeSince`. */
   readonly awakeSince: number;
+  readonly settings: RelaySettings;
+  /** The cursor that the next event will get. */
+  nextCursor(): Promise<number>;
   /** Appends an event. Its reaction runs later in this same transaction. */
   emit<Type extends EventType>(type: Type, about: Partial<Subject>, data: EventData<Type>): void;
   /** Runs once the reactions have, and only once for each key. */
@@ -47,9 +57,14 @@ export class Store {
   readonly now: () => number;
   /** When this relay started, or last came back from an outage or a sleep. No period counts from before it. */
   awakeSince: number;
-  readonly #reactions: Reactions;
+  readonly settings: RelaySettings;
+  readonly writeRate: WriteRate;
+  /** An event is answered by each domain in turn. */
+  readonly #reactions: Reactions[];
 
-  constructor(engine: Engine, reactions: Reactions, now: () => number) {
+  constructor(engine: Engine, reactions: Reactions[], settings: RelaySettings, now: () => number) {
+    this.settings = settings;
+    this.writeRate = new WriteRate(settings.writesPerSecond, now);
     this.engine = engine;
     this.#reactions = reactions;
     this.now = now;
@@ -67,9 +82,12 @@ export class Store {
         projectId: scope.projectId,
         now: this.now(),
         awakeSince: this.awakeSince,
+        settings: this.settings,
+        nextCursor: async () => (await lastSeqOf(db, scope.projectId)) + events.length + 1,
         emit(type, { planId = null, taskId = null, agentId = null }, data) {
           events.push({ type, planId, taskId, agentId, data });
           topics.add(scope.projectId);
+          if (agentId !== null) topics.add(topicOf(scope.projectId, agentId));
         },
         afterReactions: (key, later) => deferred.set(key, later),
         ring: (topic) => topics.add(topic),
@@ -95,7 +113,7 @@ export class Store {
       if (event) {
         reacted += 1;
         const { type, data, ...subject } = event;
-        await this.#reactions[type]?.(tx, { ...subject, ...data } as never);
+        for (const reactions of this.#reactions) await reactions[type]?.(tx, { ...subject, ...data } as never);
         continue;
       }
 
@@ -112,6 +130,11 @@ export class Store {
 export function inBatches<Row>(rows: Row[], size = 500): Row[][] {
   const starts = Array.from({ length: Math.ceil(rows.length / size) }, (_, index) => index * size);
   return starts.map((start) => rows.slice(start, start + size));
+}
+
+export async function lastSeqOf(db: Database, stream: string): Promise<number> {
+  const row = await db.selectFrom("streams").select("lastSeq").where("id", "=", stream).executeTakeFirst();
+  return row?.lastSeq ?? 0;
 }
 
 async function appendEvents(tx: Transaction, actor: string, events: NewEvent[]): Promise<void> {

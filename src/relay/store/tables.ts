@@ -5,6 +5,7 @@ import type { Role } from "../../protocol/access.ts";
 import type { Checks, CommandType, Site } from "../../protocol/commands.ts";
 import type { EventType } from "../../protocol/events.ts";
 import type { ApprovalMode } from "../../protocol/fields.ts";
+import type { DeliveryState, MailMode } from "../../protocol/mail.ts";
 import type { Decision } from "../../protocol/operations/requests.ts";
 import type { PinnedConfig } from "../../protocol/repository-config.ts";
 import type {
@@ -108,6 +109,7 @@ export interface TaskSpec {
   model: string | null;
   effort: string | null;
   approvalMode: ApprovalMode;
+  tags?: string[] | undefined;
   attempts: number;
   timeoutMs: number;
 }
@@ -152,6 +154,20 @@ export interface AgentRow {
   /** The provider's id for the conversation, for resuming it. */
   sessionId: string | null;
   account: string | null;
+  tags: Json<string[]>;
+  team: string | null;
+  about: string | null;
+  /** An attached agent's last heartbeat. Null while it is offline. */
+  seenAt: number | null;
+  /** Whether an attached agent can be woken. */
+  doorbell: 0 | 1;
+  /** The depth of the deepest mail that it has read, and when it last read any. */
+  chainDepth: number;
+  chainAt: number;
+  /** Those that it has written to, and not heard from since. */
+  awaiting: Json<string[]>;
+  /** Since when it has been idle only because it waits for them. */
+  waitingSince: number | null;
   createdAt: number;
 }
 
@@ -239,6 +255,40 @@ export interface RuleRow {
   decision: Decision;
 }
 
+export interface MessageRow {
+  projectId: string;
+  /** That of its event. */
+  seq: number;
+  /** `#channel`, `*` for a broadcast, or the sorted names of its participants. */
+  conversation: string;
+  sender: string;
+  addressee: string;
+  body: string;
+  thread: number | null;
+  reactions: Json<Record<string, string[]>> | null;
+  createdAt: number;
+}
+
+export interface DeliveryRow {
+  projectId: string;
+  recipient: string;
+  seq: number;
+  sender: string;
+  state: DeliveryState | "held";
+  /** Quiet mail wakes nobody. */
+  urgency: MailMode | "quiet";
+  depth: number;
+  reason: string | null;
+}
+
+export interface ChannelRow {
+  projectId: string;
+  name: string;
+  topic: string;
+  createdBy: string;
+  archived: 0 | 1;
+}
+
 interface Sequenced {
   seq: Generated<number>;
 }
@@ -260,6 +310,12 @@ export interface Tables {
   submissions: SubmissionRow & Sequenced;
   requests: RequestRow & Sequenced;
   rules: RuleRow;
+  messages: MessageRow & { position: Generated<number> };
+  deliveries: DeliveryRow;
+  channels: ChannelRow;
+  members: { projectId: string; channel: string; name: string };
+  /** Only on SQLite. */
+  messageWords: { rowid: number; rank: number };
   logChunks: Subject & Sequenced & { id: string; headline: string | null; entries: Json<LogEntry[]> };
 }
 

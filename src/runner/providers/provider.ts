@@ -49,6 +49,8 @@ export interface Conversation {
   open(): Promise<{ account: string | undefined }>;
   /** A crash is the outcome `interrupted`. */
   runTurn(prompt: string, host: TurnHost): Promise<TurnResult>;
+  /** Adds text to the running turn. Resolves with false if the turn ended too soon to get it. */
+  steer(text: string): Promise<boolean>;
   /** Asks the running turn to end. */
   interrupt(): void;
   isAlive(): boolean;

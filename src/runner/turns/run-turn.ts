@@ -6,6 +6,7 @@ import { runCommandTask } from "../providers/command.ts";
 import type { AgentEvent, TurnResult } from "../providers/provider.ts";
 import { getWorkspace } from "../workspaces/record.ts";
 import { askingFor } from "./ask-person.ts";
+import { steerWithMail, takeMail } from "./mail.ts";
 import { launchKey, openSession } from "./open-session.ts";
 import { openReporter, type Reporter } from "./reporter.ts";
 import type { Session } from "./sessions.ts";
@@ -46,15 +47,21 @@ async function converse(job: Job, input: TurnInput, session: Session, { report }
     over.signal.addEventListener("abort", () => clearTimeout(timer));
   }
 
+  const prompt = paragraphs(!session.briefed && input.brief, input.message, await takeMail(job, input.turnId));
+  // The mail that this turn was for has been read some other way.
+  if (prompt === "") return { outcome: "succeeded", text: "" };
+
   job.signal.throwIfAborted();
   job.signal.addEventListener("abort", interrupt, { signal: over.signal });
-  const prompt = paragraphs(!session.briefed && input.brief, input.message) || input.brief;
   job.log("prompt", prompt);
 
+  const result = conversation.runTurn(prompt, { emit, ...askingFor(job, input.turnId, bounds, over.signal) });
+  const steering = steerWithMail(job, input.turnId, conversation, over.signal);
   try {
-    return await conversation.runTurn(prompt, { emit, ...askingFor(job, input.turnId, bounds, over.signal) });
+    return await result;
   } finally {
     over.abort();
+    await steering;
   }
 }
 

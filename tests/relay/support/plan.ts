@@ -41,8 +41,8 @@ export async function startPlan(relay, runner, tasks, settings = {}) {
 }
 
 /** A new relay with one runner and one plan. */
-export async function openPlan(store, tasks, { slots, ...settings } = {}) {
-  const relay = await openRelay(store);
+export async function openPlan(store, tasks, { slots, limits, ...settings } = {}) {
+  const relay = await openRelay(store, limits);
   const runner = await registerRunner(relay, { slots });
   return { relay, runner, plan: await startPlan(relay, runner, tasks, settings) };
 }

@@ -3,16 +3,24 @@ import pino from "pino";
 import { expect, onTestFinished } from "vitest";
 import { MusterClient } from "../../../src/client/index.ts";
 import { operations } from "../../../src/protocol/operations/index.ts";
+import { relaySettings } from "../../../src/protocol/settings.ts";
 import { startRelay } from "../../../src/relay/start-relay.ts";
 
 /** The test fails if the relay logs an error that it does not take out of `errors`. */
-export async function openRelay(createStore) {
+export async function openRelay(createStore, limits = {}) {
   const store = await createStore();
   const clock = { now: Date.UTC(2030, 0, 1) };
   const errors = [];
   const log = pino({ level: "error" }, { write: (line) => errors.push(JSON.parse(line).err.message) });
   const start = (ports, adminToken) =>
-    startRelay({ database: store.database, ports, adminToken, log, now: () => clock.now });
+    startRelay({
+      database: store.database,
+      ports,
+      adminToken,
+      log,
+      settings: relaySettings.parse(limits),
+      now: () => clock.now,
+    });
 
   let running = await start([0]);
   const { url, adminToken } = running;

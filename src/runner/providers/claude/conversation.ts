@@ -30,7 +30,11 @@ const fixes: Record<string, string> = {
 
 interface Turn {
   host: TurnHost;
-  /** By message id, since each block of one reply repeats that reply's usage. */
+  /** The messages that no result has named yet. */
+  unanswered: Set<string>;
+  /** The usage up to the last result. */
+  settled: Usage;
+  /** Those since, by message id, since each block of one reply repeats that reply's usage. */
   requests: Map<string, Usage>;
   lastError: string | undefined;
 }
@@ -56,20 +60,31 @@ export class ClaudeConversation implements Conversation {
   }
 
   async runTurn(prompt: string, host: TurnHost): Promise<TurnResult> {
-    this.#turn = { host, requests: new Map(), lastError: undefined };
+    this.#turn = { host, unanswered: new Set(), settled: noUsage, requests: new Map(), lastError: undefined };
     const ended = this.#process.turnEnd();
-    this.#process.send({
-      type: "user",
-      uuid: randomUUID(),
-      message: { role: "user", content: prompt },
-      parent_tool_use_id: null,
-      // Without this, "/clear" in the text would run, and "@/some/path" would pull in that file.
-      client_composed: true,
-    });
+    this.#say(this.#turn, prompt);
 
     const result = await ended;
     this.#turn = undefined;
     return result;
+  }
+
+  steer(text: string): Promise<boolean> {
+    if (this.#turn) this.#say(this.#turn, text);
+    return Promise.resolve(this.#turn !== undefined);
+  }
+
+  #say({ unanswered }: Turn, content: string): void {
+    const uuid = randomUUID();
+    unanswered.add(uuid);
+    this.#process.send({
+      type: "user",
+      uuid,
+      message: { role: "user", content },
+      parent_tool_use_id: null,
+      // Without this, "/clear" in the text would run, and "@/some/path" would pull in that file.
+      client_composed: true,
+    });
   }
 
   interrupt(): void {
@@ -136,7 +151,7 @@ export class ClaudeConversation implements Conversation {
     turn.lastError = error;
     requests.set(message.id, requestUsage(message.usage));
     host.emit({ type: "session", sessionId });
-    host.emit({ type: "usage", usage: [...requests.values()].reduce(addUsage, noUsage) });
+    host.emit({ type: "usage", usage: [...requests.values()].reduce(addUsage, turn.settled) });
 
     for (const block of message.content) {
       if (block.type === "text") host.emit({ type: "log", kind: "text", text: block.text });
@@ -156,12 +171,20 @@ export class ClaudeConversation implements Conversation {
     }
   }
 
-  #onResult({ host, lastError }: Turn, message: ResultMessage): void {
+  #onResult(turn: Turn, message: ResultMessage): void {
+    const { host, unanswered, requests, lastError } = turn;
     const usage = turnUsage(message);
     // After an interrupt the total can be empty, and what was counted along the way is nearer the truth.
-    if (usage.inputTokens > 0) host.emit({ type: "usage", usage });
+    turn.settled = (usage.inputTokens > 0 ? [usage] : [...requests.values()]).reduce(addUsage, turn.settled);
+    requests.clear();
+    host.emit({ type: "usage", usage: turn.settled });
+
+    // Text that came too late to steer this reply gets a reply of its own, which still belongs to Muster's turn.
+    for (const uuid of message.user_message_uuids ?? [...unanswered]) unanswered.delete(uuid);
+    if (unanswered.size > 0 && !message.is_error) return;
 
     const text = message.result ?? message.errors?.join("\n") ?? "";
+    this.#turn = undefined;
     this.#process.endTurn(
       message.is_error
         ? failure(this.#start.launch.provider, text, fixes[lastError ?? ""])

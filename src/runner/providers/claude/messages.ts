@@ -34,6 +34,7 @@ export interface ResultMessage {
   is_error: boolean;
   result?: string;
   errors?: string[];
+  user_message_uuids?: string[];
   usage?: RequestUsage;
   model_usage_since_last_result?: Record<string, ModelUsage>;
 }

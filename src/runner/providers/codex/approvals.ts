@@ -12,7 +12,7 @@ export interface Asking {
   /** A request to change files names only its item. */
   fileChanges: Map<string, FileChange[]>;
   /** A refusal has no room for a reason, so that is sent beside it. */
-  explainRefusal(reason: string): Promise<void>;
+  explainRefusal(reason: string): Promise<unknown>;
 }
 
 function editOf(itemId: string, { fileChanges, workspace }: Asking): Action {

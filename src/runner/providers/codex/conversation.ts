@@ -40,6 +40,8 @@ export class CodexConversation implements Conversation {
   readonly #process: AgentProcess<CodexMessage>;
   #threadId = "";
   #turn: Turn | undefined;
+  /** The id of the latest turn, once Codex has accepted it. */
+  #started: Promise<string | undefined> | undefined;
   /** Codex may report one request's usage twice. The thread's total tells a repeat from a new one. */
   #threadTokens = 0;
 
@@ -68,13 +70,23 @@ export class CodexConversation implements Conversation {
     const { provider, effort } = this.#start.launch;
     this.#turn = { host, id: undefined, usage: noUsage, lastText: "", fileChanges: new Map() };
     const ended = this.#process.turnEnd();
-    this.#call("turn/start", { threadId: this.#threadId, input: [{ type: "text", text: prompt }], effort }).catch(
-      (error) => this.#process.endTurn(failure(provider, explain(error), undefined)),
+    const start = { threadId: this.#threadId, input: [{ type: "text", text: prompt }], effort };
+    this.#started = this.#call<{ turn: { id: string } }>("turn/start", start).then(
+      ({ turn }) => turn.id,
+      (error) => void this.#process.endTurn(failure(provider, explain(error), undefined)),
     );
 
     const result = await ended;
     this.#turn = undefined;
     return result;
+  }
+
+  async steer(text: string): Promise<boolean> {
+    const steer = { threadId: this.#threadId, expectedTurnId: await this.#started, input: [{ type: "text", text }] };
+    return this.#call("turn/steer", steer).then(
+      () => true,
+      () => false,
+    );
   }
 
   interrupt(): void {
@@ -107,16 +119,12 @@ export class CodexConversation implements Conversation {
     });
   }
 
-  #answer({ id, host, fileChanges }: Turn, request: ServerRequest): Promise<object | undefined> {
+  #answer({ host, fileChanges }: Turn, request: ServerRequest): Promise<object | undefined> {
     return answerRequest(request, {
       host,
       fileChanges,
       workspace: this.#start.bounds.workspace,
-      explainRefusal: async (text) => {
-        const steer = { threadId: this.#threadId, expectedTurnId: id, input: [{ type: "text", text }] };
-        // It is refused only if the turn is over, and then nobody is left to tell.
-        await this.#call("turn/steer", steer).catch(() => {});
-      },
+      explainRefusal: (text) => this.steer(text),
     });
   }
 

@@ -1,0 +1,44 @@
+// The limits that a person can change, under `limits` in config.yaml. docs/api.md lists them.
+
+import bytes from "bytes";
+import { z } from "zod";
+import { duration, section, toMs, wholeNumber } from "./fields.ts";
+
+/** A size such as `256KB`. A bare number is refused, because its unit would be a guess. */
+function size(most: string): z.ZodType<number, string> {
+  const mostBytes = bytes.parse(most) ?? 0;
+  return z
+    .string()
+    .regex(/^\d+(\.\d+)? *[kmg]b$/i, "Expected a size such as 256KB or 100MB.")
+    .transform((typed) => bytes.parse(typed) ?? 0)
+    .refine((amount) => amount > 0 && amount <= mostBytes, `Expected a size up to ${most}.`);
+}
+
+const period = duration.transform(toMs);
+/** No timer has to hold this one, so it can be longer than other times. */
+const days = z
+  .string()
+  .refine((value) => /[a-z]$/i.test(value) && toMs(value) > 0, "Expected a time such as 30d.")
+  .transform(toMs);
+
+export const relaySettings = section({
+  message: size("2MB").prefault("256KB"),
+  artifact: size("100GB").prefault("100MB"),
+  writesPerSecond: wholeNumber(1, 1_000_000).default(2000),
+  chain: wholeNumber(1, 1_000_000).default(50),
+  replyWait: period.prefault("10m"),
+  slowReader: period.prefault("30s"),
+  retention: days.prefault("30d"),
+}).transform(({ message, artifact, replyWait, slowReader, retention, ...counts }) => ({
+  ...counts,
+  messageBytes: message,
+  artifactBytes: artifact,
+  replyWaitMs: replyWait,
+  slowReaderMs: slowReader,
+  retentionMs: retention,
+}));
+export type RelaySettings = z.output<typeof relaySettings>;
+
+export function formatBytes(amount: number): string {
+  return bytes.format(amount, { unitSeparator: " " }) ?? "";
+}

@@ -1,0 +1,81 @@
+// Attached agents: those that a person started. Muster cannot see their processes, so they send heartbeats.
+
+import { MusterError } from "../../protocol/errors.ts";
+import { newId } from "../../protocol/ids.ts";
+import { presenceMs } from "../../protocol/mail.ts";
+import type { ParsedInputOf } from "../../protocol/operations/index.ts";
+import type { JobContext } from "../job.ts";
+import type { Transaction } from "../store/store.ts";
+import { type AgentRow, toJson } from "../store/tables.ts";
+import { freeName, reservedNames } from "./names.ts";
+import { findAgentByName, newAgentRow, updateAgent } from "./queries.ts";
+
+type Profile = ParsedInputOf<"agents.create">;
+
+export function isOnline({ kind, state, seenAt }: AgentRow): boolean {
+  return kind === "attached" ? seenAt !== null : state !== "stopping" && state !== "stopped";
+}
+
+async function nameTaken(tx: Transaction, name: string): Promise<MusterError> {
+  const hint = `"${await freeName(tx.db, tx.projectId, name)}" is free.`;
+  return new MusterError("name_taken", `The name "${name}" is taken in this project.`, hint);
+}
+
+export async function registerAgent(tx: Transaction, { name, tags, team, about }: Profile): Promise<AgentRow> {
+  if (reservedNames.includes(name) || (await findAgentByName(tx.db, tx.projectId, name)))
+    throw await nameTaken(tx, name);
+
+  const profile = { name, tags: toJson(tags ?? []), team: team ?? null, about: about ?? null };
+  const agent = newAgentRow(tx, { ...profile, id: newId("agent"), kind: "attached", state: "idle", seenAt: tx.now });
+  await tx.db.insertInto("agents").values(agent).execute();
+  tx.emit("agent.registered", { agentId: agent.id }, { name });
+  return agent;
+}
+
+/** Takes the first of `name`, `name-2`, … that is new, or that belongs to an attached agent which has gone. */
+export async function attachAgent(tx: Transaction, input: ParsedInputOf<"agents.attach">): Promise<AgentRow> {
+  const { exact, client = null, ...profile } = input;
+
+  for (let suffix = 1; ; suffix += 1) {
+    const name = suffix === 1 ? profile.name : `${profile.name.slice(0, 58)}-${suffix}`;
+    const namesake = await findAgentByName(tx.db, tx.projectId, name);
+    const isFree = namesake ? namesake.kind === "attached" && !isOnline(namesake) : !reservedNames.includes(name);
+    if (!isFree && exact) throw await nameTaken(tx, name);
+    if (!isFree) continue;
+
+    const agent = namesake ?? (await registerAgent(tx, { ...profile, name }));
+    const { tags, team = agent.team, about = agent.about } = profile;
+    await updateAgent(tx, agent, { provider: client, tags: tags ? toJson(tags) : agent.tags, team, about });
+    await recordHeartbeat(tx, agent, false);
+    return agent;
+  }
+}
+
+export async function recordHeartbeat(tx: Transaction, agent: AgentRow, doorbell: boolean): Promise<void> {
+  if (agent.kind !== "attached") throw new MusterError("wrong_state", "A spawned agent's runner speaks for it.");
+
+  if (!isOnline(agent)) tx.emit("agent.online", { agentId: agent.id }, { name: agent.name });
+  await updateAgent(tx, agent, { seenAt: tx.now, doorbell: doorbell ? 1 : 0 });
+}
+
+export async function markOffline(tx: Transaction, agent: AgentRow): Promise<void> {
+  if (agent.seenAt === null) return;
+
+  await updateAgent(tx, agent, { seenAt: null, doorbell: 0 });
+  tx.emit("agent.offline", { agentId: agent.id }, { name: agent.name });
+}
+
+export async function markSilentAgents({ db, write, hasElapsed }: JobContext): Promise<void> {
+  const present = await db
+    .selectFrom("agents")
+    .select(["projectId", "name", "seenAt"])
+    .where("seenAt", "is not", null)
+    .execute();
+
+  for (const { projectId, name, seenAt } of present.filter((agent) => hasElapsed(agent.seenAt ?? 0, presenceMs))) {
+    await write(projectId, async (tx) => {
+      const agent = await findAgentByName(tx.db, projectId, name);
+      if (agent?.seenAt === seenAt) await markOffline(tx, agent);
+    });
+  }
+}

@@ -1,0 +1,39 @@
+// Agents that answer each other could do so for ever. Each message is one deeper than the deepest that its sender
+// has read, which rises in a ring as in a pair. Past the cap, mail is held until the person decides.
+
+import { personName } from "../../protocol/mail.ts";
+import { clip } from "../../protocol/text.ts";
+import { subjectOf, updateAgent } from "../agents/index.ts";
+import { listOpenRequests, openRequest } from "../requests/index.ts";
+import type { Transaction } from "../store/store.ts";
+import type { AgentRow, DeliveryRow } from "../store/tables.ts";
+import type { Participant } from "./participants.ts";
+
+/** What an attached agent writes long after it last read anything, its person has asked for. */
+const forgetMs = 15 * 60_000;
+
+function depthOf({ kind, chainDepth, chainAt }: AgentRow, now: number): number {
+  return kind === "attached" && now - chainAt > forgetMs ? 0 : chainDepth;
+}
+
+export function depthOfNext({ agent }: Participant, now: number): number {
+  return agent ? depthOf(agent, now) + 1 : 0;
+}
+
+/** A word from the person starts the count again. */
+export async function joinChain(tx: Transaction, agent: AgentRow, read: DeliveryRow[]): Promise<void> {
+  const deepest = Math.max(depthOf(agent, tx.now), ...read.map(({ depth }) => depth));
+  const chainDepth = read.some(({ sender }) => sender === personName) ? 0 : deepest;
+  await updateAgent(tx, agent, { chainDepth, chainAt: tx.now });
+}
+
+export async function askAboutChain(tx: Transaction, agent: AgentRow, addressee: string): Promise<void> {
+  if ((await listOpenRequests(tx.db, { agentId: agent.id, kind: "chain" })).length > 0) return;
+
+  const { chain } = tx.settings;
+  await openRequest(tx, subjectOf(agent), {
+    kind: "chain",
+    title: `Agents have answered each other ${chain} times in a row. Mail from ${agent.name} to ${clip(addressee, 100)} is held.`,
+    detail: `Approve to let them go on for ${chain} more, or deny to drop it.`,
+  });
+}

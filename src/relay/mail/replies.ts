@@ -1,0 +1,56 @@
+// A spawned agent that has written to another may end its turn and wait for the reply, at no cost.
+
+import { findAgentByName, isOnline, subjectOf, updateAgent } from "../agents/index.ts";
+import type { JobContext } from "../job.ts";
+import { listOpenRequests } from "../requests/index.ts";
+import type { Transaction } from "../store/store.ts";
+import { type AgentRow, type Database, type DeliveryRow, fromJson, toJson } from "../store/tables.ts";
+import type { Recipient } from "./address.ts";
+
+/** The person is not waited for in this way. A question for them is a request, which they cannot overlook. */
+export async function awaitReplies(tx: Transaction, agent: AgentRow, recipients: Recipient[]): Promise<void> {
+  const asked = recipients.filter((recipient) => recipient.wakes && recipient.agent).map(({ name }) => name);
+  if (asked.length > 0)
+    await updateAgent(tx, agent, { awaiting: toJson([...new Set([...fromJson(agent.awaiting), ...asked])]) });
+}
+
+export async function noteReplies(tx: Transaction, agent: AgentRow, read: DeliveryRow[]): Promise<void> {
+  const awaited = fromJson(agent.awaiting);
+  const left = awaited.filter((name) => !read.some(({ sender }) => sender === name));
+  if (left.length < awaited.length) await updateAgent(tx, agent, { awaiting: toJson(left) });
+}
+
+/** An idle agent says nothing more unless something wakes it, so two that wait for each other wait in vain. */
+async function mayStillReply(db: Database, other: AgentRow | undefined): Promise<boolean> {
+  if (!other || !isOnline(other)) return false;
+  if (other.kind === "attached" || other.state !== "idle") return true;
+  return (await listOpenRequests(db, { agentId: other.id })).length > 0;
+}
+
+async function expectsReply(db: Database, agent: AgentRow): Promise<boolean> {
+  for (const name of fromJson(agent.awaiting)) {
+    if (await mayStillReply(db, await findAgentByName(db, agent.projectId, name))) return true;
+  }
+  return false;
+}
+
+/** Returns whether the idle agent has a reply to wait for. If so, mail or `mail.unanswered` follows. */
+export async function waitForReply(tx: Transaction, agent: AgentRow): Promise<boolean> {
+  const waits = await expectsReply(tx.db, agent);
+  if (waits) await updateAgent(tx, agent, { waitingSince: agent.waitingSince ?? tx.now });
+  return waits;
+}
+
+export async function endVainWaits({ db, write, hasElapsed, settings }: JobContext): Promise<void> {
+  for (const seen of await db.selectFrom("agents").selectAll().where("waitingSince", "is not", null).execute()) {
+    if (!hasElapsed(seen.waitingSince ?? 0, settings.replyWaitMs) && (await expectsReply(db, seen))) continue;
+
+    await write(seen.projectId, async (tx) => {
+      const agent = await findAgentByName(tx.db, seen.projectId, seen.name);
+      if (agent?.waitingSince !== seen.waitingSince) return;
+
+      tx.emit("mail.unanswered", subjectOf(agent), { by: fromJson(agent.awaiting) });
+      await updateAgent(tx, agent, { awaiting: toJson([]), waitingSince: null });
+    });
+  }
+}

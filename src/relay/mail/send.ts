@@ -1,0 +1,93 @@
+// The one place that stores a message, with a delivery for each recipient.
+
+import { MusterError } from "../../protocol/errors.ts";
+import type { MailMode } from "../../protocol/mail.ts";
+import type { OutputOf } from "../../protocol/operations/index.ts";
+import { formatBytes } from "../../protocol/settings.ts";
+import { subjectOf } from "../agents/index.ts";
+import { inBatches, type Transaction } from "../store/store.ts";
+import type { DeliveryRow } from "../store/tables.ts";
+import { type Address, directAddress, type Recipient } from "./address.ts";
+import { askAboutChain, depthOfNext } from "./chains.ts";
+import { announceMail, showDelivery } from "./deliveries.ts";
+import { idOf, participantsOf } from "./messages.ts";
+import { type Participant, readsMail } from "./participants.ts";
+import { awaitReplies } from "./replies.ts";
+
+export interface Letter {
+  body: string;
+  mode: MailMode;
+  /** The message that began the thread. */
+  thread?: number | undefined;
+}
+
+type Receipt = OutputOf<"messages.send">;
+
+function startingState({ agent, wakes }: Recipient, isOverCap: boolean): Pick<DeliveryRow, "state" | "reason"> {
+  if (agent && !readsMail(agent)) return { state: "dead", reason: "It has exited." };
+  return { state: wakes && isOverCap ? "held" : "queued", reason: null };
+}
+
+export async function sendMessage(
+  tx: Transaction,
+  from: Participant,
+  address: Address,
+  letter: Letter,
+): Promise<Receipt> {
+  const { projectId, settings } = tx;
+  const { conversation, addressee, recipients } = address;
+  const { body, mode, thread = null } = letter;
+
+  const bytes = Buffer.byteLength(body);
+  const seq = await tx.nextCursor();
+  const id = idOf(seq);
+  // The plan that it belongs to is the sender's, or else a reader's.
+  const planId = [from, ...recipients].find(({ agent }) => agent?.planId)?.agent?.planId;
+  const about = { ...(from.agent && subjectOf(from.agent)), planId };
+  tx.emit("message.sent", about, {
+    id,
+    from: from.name,
+    to: addressee,
+    participants: participantsOf(conversation),
+    bytes,
+  });
+
+  const message = { projectId, seq, conversation, sender: from.name, addressee, body, thread, createdAt: tx.now };
+  await tx.db.insertInto("messages").values(message).execute();
+
+  const depth = depthOfNext(from, tx.now);
+  const deliveries = recipients.map((recipient) => {
+    const urgency = recipient.wakes ? mode : ("quiet" as const);
+    const start = startingState(recipient, depth > settings.chain);
+    return {
+      recipient,
+      row: { projectId, recipient: recipient.name, seq, sender: from.name, urgency, depth, ...start },
+    };
+  });
+  for (const batch of inBatches(deliveries)) {
+    await tx.db
+      .insertInto("deliveries")
+      .values(batch.map(({ row }) => row))
+      .execute();
+  }
+
+  const queued = deliveries.filter(({ row }) => row.state === "queued").map(({ recipient }) => recipient);
+  for (const recipient of queued) announceMail(tx, recipient, recipient.wakes);
+  if (from.agent?.kind === "spawned") await awaitReplies(tx, from.agent, queued);
+  if (from.agent && deliveries.some(({ row }) => row.state === "held")) await askAboutChain(tx, from.agent, addressee);
+
+  return { id, deliveries: deliveries.map(({ recipient, row }) => showDelivery(row, recipient.agent)) };
+}
+
+export function checkSize({ settings }: Pick<Transaction, "settings">, body: string): void {
+  if (Buffer.byteLength(body) <= settings.messageBytes) return;
+
+  const message = `The message is over the limit of ${formatBytes(settings.messageBytes)}, so it was not sent.`;
+  throw new MusterError("too_large", message, "Store it as an artifact, and attach that.");
+}
+
+/** Mail that the relay writes, for the person or in its own name. */
+export async function sendOnBehalf(tx: Transaction, sender: string, to: Recipient, body: string): Promise<void> {
+  const from = { name: sender };
+  await sendMessage(tx, from, { ...directAddress(from, [to]), recipients: [to] }, { body, mode: "steer" });
+}
