@@ -6,7 +6,10 @@ export default defineConfig([
     entry: { muster: "src/cli/main.ts" },
     fixedExtension: false,
     dts: false,
-    deps: { alwaysBundle: ["commander", "fastest-levenshtein", "ms", "picocolors", /^zod/], onlyBundle: false },
+    deps: {
+      alwaysBundle: ["commander", "fastest-levenshtein", "ms", "picocolors", "strip-ansi", /^zod/],
+      onlyBundle: false,
+    },
     outputOptions: { chunkFileNames: "chunks/[name]-[hash].js" },
   },
   { entry: { client: "src/client/index.ts" }, fixedExtension: false, dts: true },

@@ -14,6 +14,7 @@ export interface CommandSpec {
 }
 
 const work = "Work:";
+const mail = "Mail:";
 const answers = "When Muster needs you:";
 const services = "Services and set-up:";
 
@@ -147,6 +148,69 @@ export const commandSpecs: CommandSpec[] = [
     description: "List the answers that you gave for always, or forget one",
     examples: ["muster rules", "muster rules forget rule-9d2m4k7p"],
     load: () => import("./commands/rules.ts"),
+  },
+  {
+    usage: "send <to> [message...]",
+    group: mail,
+    description:
+      "Send mail, from the arguments or from stdin\nTO is a name, names with commas, '#channel', tag:X, team:X, '*' for every agent, or the id of a message to answer.",
+    options: { "--steer": "reach the agent inside its turn, and not after it" },
+    examples: [
+      'muster send docs "Use British spelling"',
+      "git diff | muster send '#review'",
+      'muster send --steer api "Stop: wrong table"',
+    ],
+    load: () => import("./commands/send.ts"),
+  },
+  {
+    usage: "inbox",
+    group: mail,
+    description: "Read your new mail, and acknowledge it",
+    options: { "--keep": "leave it unacknowledged", "--wait": "wait until there is some" },
+    examples: ["muster inbox", "muster inbox --wait --json"],
+    load: () => import("./commands/inbox.ts"),
+  },
+  {
+    usage: "chat [with]",
+    group: mail,
+    description:
+      "Talk live with an agent or a channel\nWith no argument it shows all mail, and what you type goes to #general. Ctrl-C leaves.",
+    examples: ["muster chat", "muster chat docs", "muster chat '#review'"],
+    load: () => import("./commands/chat.ts"),
+  },
+  {
+    usage: "agents",
+    group: mail,
+    description: "List the agents, and whether mail can wake each",
+    examples: ["muster agents"],
+    load: () => import("./commands/agents.ts"),
+  },
+  {
+    usage: "search <words...>",
+    group: mail,
+    description: "Find mail that has all the words, best match first",
+    options: {
+      "--with <conversation>": "only in this channel or conversation",
+      "--from <name>": "only from this sender",
+      "--limit <number>": "how many (default: 20)",
+    },
+    examples: ["muster search rate limit", "muster search migration --from docs"],
+    load: () => import("./commands/search.ts"),
+  },
+  {
+    usage: "message <id>",
+    group: mail,
+    description: "Show a message, how far it got with each recipient, and its replies",
+    options: { "--react <emoji>": "add a reaction first" },
+    examples: ["muster message msg-42"],
+    load: () => import("./commands/message.ts"),
+  },
+  {
+    usage: "channels [action] [channel] [value]",
+    group: mail,
+    description: "List channels, or change one\nThe actions are create, join, leave, invite, topic and archive.",
+    examples: ['muster channels create review "Ask for a second look"', "muster channels invite review docs"],
+    load: () => import("./commands/channels.ts"),
   },
   {
     usage: "up",

@@ -1,14 +1,20 @@
 // All that the CLI prints goes through here.
 
-import { stripVTControlCharacters } from "node:util";
 import picocolors from "picocolors";
+import stripAnsi from "strip-ansi";
 import type { MusterError } from "../protocol/errors.ts";
 
 export type Colors = ReturnType<typeof picocolors.createColors>;
 
 /** Text from an agent, a tool or a file, without anything that a terminal would act on or that reorders it. */
 export function plain(text: string): string {
-  return stripVTControlCharacters(text.replace(/\r\n?/g, "\n")).replace(/[^\P{Cc}\n\t]|\p{Bidi_Control}/gu, "\ufffd");
+  return stripAnsi(text.replace(/\r\n?/g, "\n")).replace(/[^\P{Cc}\n\t]|\p{Bidi_Control}/gu, "\ufffd");
+}
+
+/** JSON escapes only the first 32 control characters, and a terminal acts on others too. */
+function toSafeJson(document: object): string {
+  const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return JSON.stringify(document, null, 2).replace(/[\x7f-\x9f\p{Bidi_Control}]/gu, escaped);
 }
 
 export function indent(text: string, by = "    "): string {
@@ -17,7 +23,7 @@ export function indent(text: string, by = "    "): string {
 
 /** Lines up rows in columns. A column that is empty in every row takes no room. */
 export function table(rows: string[][]): string[] {
-  const width = (cell = ""): number => stripVTControlCharacters(cell).length;
+  const width = (cell = ""): number => stripAnsi(cell).length;
   const widths = (rows[0] ?? []).map((_, column) => rows.reduce((most, row) => Math.max(most, width(row[column])), 0));
 
   return rows.map((row) =>
@@ -56,7 +62,7 @@ export class Output {
   /** The command's answer: a document for programs, or lines for people. */
   result(document: object, lines: () => string[]): void {
     if (!this.json) this.progress(...lines());
-    else if (!this.#hasResult) process.stdout.write(`${JSON.stringify(document, null, 2)}\n`);
+    else if (!this.#hasResult) process.stdout.write(`${toSafeJson(document)}\n`);
     this.#hasResult = true;
   }
 

@@ -1,5 +1,6 @@
 import { idempotencyHeader, projectHeader } from "../protocol/access.ts";
 import { type ErrorBody, MusterError } from "../protocol/errors.ts";
+import type { MusterEvent } from "../protocol/events.ts";
 import { limits } from "../protocol/limits.ts";
 import {
   type InputOf,
@@ -9,6 +10,7 @@ import {
   operations,
   pathFields,
 } from "../protocol/operations/index.ts";
+import { type EventOptions, followEvents } from "./follow-events.ts";
 import { type Reply, send } from "./send.ts";
 
 export interface Connection {
@@ -77,5 +79,10 @@ export class MusterClient {
       ...(idempotencyKey !== undefined && { [idempotencyHeader]: idempotencyKey }),
     };
     return readReply(await send({ method: contract.method, url, headers, body, signal }), url) as OutputOf<Name>;
+  }
+
+  /** The project's events as they happen. It reconnects by itself, and misses none. */
+  events(options: EventOptions = {}): AsyncGenerator<MusterEvent> {
+    return followEvents(() => this, options);
   }
 }

@@ -1,32 +1,9 @@
-import { stripVTControlCharacters } from "node:util";
-import { spawn } from "@lydell/node-pty";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { installAgents } from "../support/agents.ts";
-import { bareMachine, checkpoint, eventually, machineWith, program, statuses } from "../support/machine.ts";
+import { bareMachine, checkpoint, eventually, machineWith, statuses } from "../support/machine.ts";
+import { inTerminal } from "../support/terminal.ts";
 
 const colour = "\x1b[32m";
-
-/** Runs the CLI on a real terminal. */
-function inTerminal(machine, args, env = {}) {
-  const options = { cwd: machine.repository, env: { ...machine.env, ...env }, name: "xterm", cols: 200, rows: 40 };
-  const pty = spawn(process.execPath, [program, ...args], options);
-  let raw = "";
-  let exitCode: number | undefined;
-  pty.onData((data) => {
-    raw += data;
-  });
-  pty.onExit((exit) => {
-    exitCode = exit.exitCode;
-  });
-  onTestFinished(() => exitCode === undefined && pty.kill("SIGKILL"));
-
-  return {
-    raw: () => raw,
-    type: (keys) => pty.write(keys),
-    shows: (text) => expect.poll(() => stripVTControlCharacters(raw)).toMatch(text),
-    exitsWith: (code) => expect.poll(() => exitCode).toBe(code),
-  };
-}
 
 test("the board shows what an agent is doing, and requests are answered where they appear", async () => {
   const machine = machineWith();

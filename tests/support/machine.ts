@@ -88,10 +88,10 @@ export class Machine {
   }
 
   /** Starts the CLI. `stdout` and `stderr` grow as it prints, and `done` resolves when it exits. */
-  start(args, { env = {}, cwd = this.repository } = {}) {
+  start(args, { env = {}, cwd = this.repository, input = "" } = {}) {
     const child = spawn(process.execPath, [program, ...args], { cwd, env: { ...this.env, ...env } });
     this.#children.push(child);
-    child.stdin.end();
+    child.stdin.on("error", () => {}).end(input);
 
     const run = { child, stdout: "", stderr: "" };
     for (const name of ["stdout", "stderr"]) {

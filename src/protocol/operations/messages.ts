@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { cursor } from "../events.ts";
-import { flag, listOf, section, text, timestamp, waitMs, wholeNumber } from "../fields.ts";
+import { flag, section, text, timestamp, waitMs, wholeNumber } from "../fields.ts";
 import { limits } from "../limits.ts";
 import { deliveryView, mailMode, messageId, messageView } from "../mail.ts";
 import { requestView } from "../views.ts";
@@ -23,8 +23,11 @@ export const messageOperations = {
     scope: "mail",
     tool: "relay_send_message",
     input: section({
-      to: listOf(text(10_000))
-        .refine((targets) => targets.length <= limits.recipients, `Name up to ${limits.recipients} recipients.`)
+      to: z
+        .union([text(10_000), z.array(text(100)).max(limits.recipients)], {
+          error: `Expected a name, or a list of up to ${limits.recipients}.`,
+        })
+        .transform((targets) => [targets].flat())
         .optional()
         .describe('A name, "user" for the person, #channel, tag:X or team:X. A list makes a group.'),
       body,

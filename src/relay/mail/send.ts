@@ -25,7 +25,8 @@ type Receipt = OutputOf<"messages.send">;
 
 function startingState({ agent, wakes }: Recipient, isOverCap: boolean): Pick<DeliveryRow, "state" | "reason"> {
   if (agent && !readsMail(agent)) return { state: "dead", reason: "It has exited." };
-  return { state: wakes && isOverCap ? "held" : "queued", reason: null };
+  // The person is never kept from an agent.
+  return { state: agent && wakes && isOverCap ? "held" : "queued", reason: null };
 }
 
 export async function sendMessage(

@@ -1,6 +1,6 @@
 // Runs a program that needs no input, and logs what it prints.
 
-import { stripVTControlCharacters } from "node:util";
+import stripAnsi from "strip-ansi";
 import type { Variables } from "../../local/environment.ts";
 import type { Step, StepFailure } from "../../protocol/commands.ts";
 import { clipStart, firstLine, formatDuration } from "../../protocol/text.ts";
@@ -62,7 +62,7 @@ export async function runToEnd(
 
   signal.throwIfAborted();
   const ending = timedOut ? { code: null, how: `timed out after ${formatDuration(timeoutMs)}` } : exit;
-  return { ...ending, output: stripVTControlCharacters(output).trim() };
+  return { ...ending, output: stripAnsi(output).trim() };
 }
 
 /** Runs the setup or the gate. Returns its failure, if it fails. */

@@ -1,7 +1,7 @@
 // An agent CLI that speaks one JSON object a line on its standard streams.
 
-import { stripVTControlCharacters } from "node:util";
 import split from "split2";
+import stripAnsi from "strip-ansi";
 import { explain } from "../../protocol/errors.ts";
 import { clipStart } from "../../protocol/text.ts";
 import type { Supervised } from "../processes/supervisor.ts";
@@ -65,7 +65,7 @@ export class AgentProcess<Message> {
   }
 
   get lastWords(): string {
-    return stripVTControlCharacters(this.#lastWords).trim();
+    return stripAnsi(this.#lastWords).trim();
   }
 
   #remember(text: string): void {
