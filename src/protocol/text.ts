@@ -11,7 +11,13 @@ export function clipStart(text: string, length: number): string {
 }
 
 export function firstLine(text: string, length = 72): string {
-  return clip(text.trim().split("\n", 1)[0]?.trim() ?? "", length);
+  return clip(
+    text
+      .trim()
+      .split(/[\r\n]/, 1)[0]
+      ?.trim() ?? "",
+    length,
+  );
 }
 
 export function count(amount: number, noun: string): string {
