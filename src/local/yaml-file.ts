@@ -6,8 +6,9 @@ import { type Document, isCollection, isMap, isNode, isScalar, LineCounter, pars
 import type { z } from "zod";
 import { explain, MusterError } from "../protocol/errors.ts";
 import { limits } from "../protocol/limits.ts";
-import { check, describeProblem, invalidInput, type Problem } from "../protocol/problems.ts";
+import { check, describeProblem, invalidInput, type Problem, toProblem } from "../protocol/problems.ts";
 import { firstLine } from "../protocol/text.ts";
+import { findTraps } from "./yaml-traps.ts";
 
 export interface YamlFile<Value> {
   value: Value;
@@ -20,14 +21,25 @@ const syntaxHints: Record<string, string> = {
   TAB_AS_INDENT: "Indent with spaces.",
 };
 
-/** `id: 1.10` and `gate: true` mean the text that was typed, and a key with no value means no key. */
+/** `id: 1.10` and `gate: true` mean the text that was typed. */
 function keepAsTyped(document: Document): void {
   visit(document, {
-    Pair: (_key, { value }) => (value === null || (isScalar(value) && value.value === null) ? visit.REMOVE : undefined),
     Scalar(_key, scalar) {
       if (typeof scalar.value === "number" || typeof scalar.value === "boolean") scalar.value = scalar.source;
     },
   });
+}
+
+/** A key with no value means no key. */
+function dropEmptyKeys(document: Document): void {
+  visit(document, {
+    Pair: (_key, { value }) => (value === null || (isScalar(value) && value.value === null) ? visit.REMOVE : undefined),
+  });
+}
+
+function findUnknownKeys(schema: z.ZodType, contents: unknown): Problem[] {
+  const issues = schema.safeParse(contents).error?.issues ?? [];
+  return issues.filter(({ code }) => code === "unrecognized_keys").map(toProblem);
 }
 
 /** Where the deepest part of a path that the file has begins. */
@@ -62,27 +74,40 @@ export function readYamlFile<Schema extends z.ZodType>(file: string, schema: Sch
   const nearby = relative(process.cwd(), file);
   const name = nearby.startsWith("../../") ? file : nearby;
   const lineCounter = new LineCounter();
-  const document = parseDocument(readText(file, name), { lineCounter, merge: true, prettyErrors: false });
+  // YAML allows a lone CR as a line end, and the parser does not.
+  const text = readText(file, name).replace(/\r(?!\n)/g, "\n");
+  const document = parseDocument(text, { lineCounter, merge: true, prettyErrors: false });
 
   const at = (offset: number, message: string): string => `${name}:${lineCounter.linePos(offset).line}: ${message}`;
   const refuse = (problems: Problem[]): MusterError =>
     invalidInput(problems.map((problem) => at(offsetOf(document, problem.path), describeProblem(problem))));
 
+  // Past a syntax error, the document is the parser's guess.
   const [syntaxError] = document.errors;
+  const lastLine = syntaxError ? lineCounter.linePos(syntaxError.pos[0]).line : Number.POSITIVE_INFINITY;
+  const traps = findTraps(document, text).filter(({ offset }) => lineCounter.linePos(offset).line <= lastLine);
+  if (traps.length > 0) throw invalidInput(traps.map(({ offset, message }) => at(offset, message)));
+
   if (syntaxError) {
     const message = `${firstLine(syntaxError.message, 200)}. ${syntaxHints[syntaxError.code] ?? ""}`;
     throw invalidInput([at(syntaxError.pos[0], message.trim())]);
   }
 
-  let contents: unknown;
-  try {
-    keepAsTyped(document);
-    contents = document.toJS({ maxAliasCount: 2 * limits.tasksPerPlan });
-  } catch (error) {
-    throw invalidInput([`${name}: ${explain(error)}`]);
+  function contents(): unknown {
+    try {
+      return document.toJS({ maxAliasCount: 2 * limits.tasksPerPlan }) ?? {};
+    } catch (error) {
+      throw invalidInput([`${name}: ${explain(error)}`]);
+    }
   }
 
-  const checked = check(schema, contents ?? {});
+  // Keys are checked while the empty ones are still there, since those can be mistyped too.
+  keepAsTyped(document);
+  const unknownKeys = findUnknownKeys(schema, contents());
+  if (unknownKeys.length > 0) throw refuse(unknownKeys);
+
+  dropEmptyKeys(document);
+  const checked = check(schema, contents());
   if ("problems" in checked) throw refuse(checked.problems);
   return { value: checked.value, refuse };
 }

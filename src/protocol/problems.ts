@@ -22,7 +22,7 @@ function plainWords(issue: z.core.$ZodRawIssue): string | undefined {
   return `Expected ${plainTypes[issue.expected] ?? `a ${issue.expected}`}.`;
 }
 
-function toProblem(issue: z.core.$ZodIssue): Problem {
+export function toProblem(issue: z.core.$ZodIssue): Problem {
   if (issue.code === "invalid_key") return { path: issue.path, message: issue.issues[0]?.message ?? "" };
 
   const unknownKey = issue.code === "unrecognized_keys" ? issue.keys.slice(0, 1) : [];

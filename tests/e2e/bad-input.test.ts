@@ -41,6 +41,29 @@ test.each([
   ["a time with no unit", "tasks:\n  - { id: a, run: x, timeout: 30 }", /plan.yaml:2: .*such as 90s/],
   ["a tab", "tasks:\n\t- id: a", /plan.yaml:2: .*Indent with spaces/],
   ["an unquoted colon", "tasks:\n  - id: a\n    prompt: fix: the bug", /plan.yaml:3: .*in quotes/],
+  [
+    "a comma in braces",
+    "tasks:\n  - { id: a, prompt: Delete them, but keep lib/ }",
+    /plan.yaml:2: .*a comma ends the text.*"but keep lib\/".*in quotes/,
+  ],
+  [
+    "a list with no brackets",
+    "tasks:\n  - { id: b, run: x, needs: a, c }",
+    /plan.yaml:2: .*a comma ends the text.*a list in \[ \]/,
+  ],
+  ["a mistyped key with no value", "tasks:\n  - id: a\n    run: x\n    need:", /plan.yaml:4: .*Did you mean "needs"\?/],
+  ["an unquoted #", "tasks:\n  - id: a\n    prompt: Fix bug #42 now", /plan.yaml:3: .*"#42" as the start of a comment/],
+  [
+    "an unquoted # in braces",
+    "tasks:\n  - { id: a, prompt: Fix bug #42 }\n",
+    /plan.yaml:2: .*"#42" as the start of a comment/,
+  ],
+  [
+    "a non-breaking indent",
+    "tasks:\n\u00a0\u00a0- id: a\n\u00a0\u00a0\u00a0\u00a0run: x",
+    /plan.yaml:2: .*non-breaking space/,
+  ],
+  ["a Markdown fence", `\`\`\`yaml\n${goodPlan}\`\`\`\n`, /plan.yaml:1: .*Markdown fence/],
   ["no tasks", "", /plan.yaml:1: tasks: This is required/],
   ["an input with no value", `inputs: { area: {} }\n${goodPlan}`, /"area" has no value\.\nPass --input area=/],
   ["UTF-16", Buffer.from(`\ufeff${goodPlan}`, "utf16le"), /plan.yaml: Cannot read it as UTF-8/],
@@ -55,10 +78,31 @@ test.each([
   ["a mistyped key", "gate: true\nsetpu: npm ci\n", /muster.yaml:2: .*Did you mean "setup"\?/],
   ["a target that does not exist", "gate: true\n\ntarget: mian\n", /muster.yaml:3: .*Did you mean "main"\?/],
   ["a mistyped mode", "gate: true\napprovalMode: gaurded\n", /muster.yaml:2: .*Did you mean "guarded"\?/],
+  ["an unquoted !", "gate: ! grep -q X f\n", /muster.yaml:1: .*"!" as a tag. Put the text in quotes/],
   ["no gate", "setup: npm ci\n", /There is no gate.*\nRun `muster init`/],
 ])("a muster.yaml with %s is refused", async (_, config, message) => {
   const machine = machineWith({ "muster.yaml": config, "plan.yaml": goodPlan });
   await expectRefusal(machine, ["run", "plan.yaml"], message);
+});
+
+test("a plan may have comments, empty keys, merges, CR line ends, and anything in quotes or a block", async () => {
+  const machine = machineWith({ "muster.yaml": 'gate: "! test -e broken" #quoted\nsetup:\n' });
+  const lines = [
+    "#A comment",
+    "tasks:",
+    "  - &first { id: a, run: 'echo \"one, #2\" > a', needs: }",
+    "  - <<: *first",
+    "    id: b # another",
+    "    run: |",
+    "      cat > b <<'END'",
+    "      ```",
+    "      \u00a0#3",
+    "      END",
+  ];
+  machine.write("plan.yaml", lines.join("\r"));
+
+  expect((await machine.muster("run", "plan.yaml")).code).toBe(0);
+  expect([machine.read("a"), machine.read("b")]).toEqual(["one, #2\n", "```\n\u00a0#3\n"]);
 });
 
 test("a config.yaml with a mistyped provider is refused", async () => {
