@@ -1,25 +1,13 @@
 // A plan from the arguments of `muster run`: one file, or a prompt for each task.
 
-import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { readYamlFile, type YamlFile } from "../local/yaml-file.ts";
 import { MusterError } from "../protocol/errors.ts";
 import { type PlanFile, planFile } from "../protocol/plan-file.ts";
 import { describeProblem, invalidInput, parseInput } from "../protocol/problems.ts";
+import { lacksQuotes, namesFile } from "./stray-arguments.ts";
 
 const longestId = 24;
-
-/** A mistyped file name must not reach an agent as a prompt, and cost a turn. */
-function namesFile(argument: string): boolean {
-  if (/^\S+\.(ya?ml|json)$/i.test(argument)) return true;
-
-  try {
-    return !statSync(argument).isDirectory();
-  } catch {
-    // No such file, or a prompt that is too long to be the name of one.
-    return false;
-  }
-}
 
 /** The first few words of the prompt. */
 function idFor(prompt: string, taken: Set<string>): string {
@@ -47,7 +35,7 @@ export function readPlan(args: string[]): YamlFile<PlanFile> {
   }
 
   // Without its quotes, `muster run fix the login bug` would pay four agents to do nothing.
-  if (args.length > 2 && args.every((argument) => /^\p{Script=Latin}+$/u.test(argument))) {
+  if (lacksQuotes(args)) {
     const message = `These would be ${args.length} tasks of one word each.`;
     throw new MusterError("invalid_input", message, `Put each task in quotes: muster run "${args.join(" ")}"`);
   }

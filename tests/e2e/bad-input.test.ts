@@ -115,6 +115,10 @@ test.each([
   [["run", "plam.yaml"], /plam.yaml: There is no such file/],
   [["run", "plan.yaml", "and this"], /names a file, and there are other arguments/],
   [["run", "fix", "the", "bug"], /Put each task in quotes: muster run "fix the bug"/],
+  [["run", "fix", "tests"], /Put each task in quotes: muster run "fix tests"/],
+  [["run", "fix", "bug", "123"], /Put each task in quotes: muster run "fix bug 123"/],
+  [["run", "my plan.yaml"], /my plan.yaml: There is no such file/],
+  [["run", "plans/release"], /plans\/release: There is no such file/],
   [["run", " "], /cannot be empty/],
   [["run", "a task", "--provider", "Cluade"], /Did you mean "claude"\?/],
   [["run", "plan.yaml", "--input", "area"], /--input name=value/],
@@ -127,6 +131,17 @@ test.each([
   const machine = machineWith({ "plan.yaml": goodPlan });
   await installAgents(machine);
   await expectRefusal(machine, args, message);
+});
+
+test.each([
+  [["a", "b"]],
+  [["lint", "test"]],
+  [["Update plan.yaml to add a task"]],
+  [["Update plan.yaml"]],
+  [["Fix config.json"]],
+  [["BUG-1", "BUG-2", "BUG-3"]],
+])("muster run %j is read as prompts, and so looks for an agent CLI", async (prompts) => {
+  await expectRefusal(machineWith({ "plan.yaml": goodPlan }), ["run", ...prompts], /No agent CLI was found/);
 });
 
 test("a prompt is refused when no agent CLI is installed", async () => {
