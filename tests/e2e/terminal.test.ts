@@ -19,8 +19,8 @@ test("the board shows what an agent is doing, and requests are answered where th
       (await machine.requests()).find(({ title }) => title.includes(command)),
     );
     await terminal.shows(`${id}: [y]es, [a]lways`);
-    terminal.type("what?\r");
-    await terminal.shows(new RegExp(`what\\?\\s+${id}: `));
+    terminal.type("never mind\r");
+    await terminal.shows(new RegExp(`never mind\\s+${id}: `));
     if (keys) terminal.type(keys);
     else await machine.json("approve", id);
     return reply;
@@ -31,6 +31,11 @@ test("the board shows what an agent is doing, and requests are answered where th
   expect(await answer("node -p 60+4", undefined)).toContain("64");
   expect(await answer("node -p 70+5", "a\r")).toContain("75");
   expect((await machine.json("rules")).rules).toMatchObject([{ rule: "node -p 70+5", decision: "approved" }]);
+
+  expect(await answer("node -p 80+6", "never: too slow\r")).toContain("too slow");
+  expect((await machine.json("rules")).rules).toContainEqual(
+    expect.objectContaining({ rule: "node -p 80+6", decision: "denied" }),
+  );
 
   await model.finish("Count to one");
   await terminal.exitsWith(0);
@@ -54,6 +59,22 @@ test("Ctrl-C detaches and says how to follow or cancel, and the plan goes on", a
   await follower.exitsWith(0);
   await follower.shows(/✓ a +landed/);
   expect(follower.raw()).not.toContain(colour);
+});
+
+test("a bare no at a stop is asked again, and is not sent as a reply", async () => {
+  const machine = machineWith();
+  machine.write("a", "mine");
+  machine.write("plan.yaml", { tasks: [{ id: "a", run: "echo new > a" }] });
+  const terminal = inTerminal(machine, ["run", "plan.yaml"]);
+  await terminal.shows("type a reply");
+  const [{ id }] = await machine.requests();
+
+  for (const word of ["n", "no", "cancel"]) {
+    terminal.type(`${word}\r`);
+    await terminal.shows(new RegExp(`> ${word}\\s+${id}: `));
+  }
+  terminal.type("give up\r");
+  await terminal.exitsWith(1);
 });
 
 test("Ctrl-C at a question detaches without answering it", async () => {

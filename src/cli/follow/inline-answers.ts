@@ -24,18 +24,25 @@ const choices: Record<RequestKind, string> = {
 /** Time to read, and so drop, whatever was typed before the question was on the screen. */
 const typeAheadMs = 150;
 
+/** At a stop this could mean "give up" or "not now". As a reply it would start a turn. */
+const bareRefusal = /^(n|no|nope|never|never ?mind|cancel|stop|abort|quit)[.!]*$/i;
+
 /** Undefined for a line that is no answer to this kind of request. */
 function readAnswer(kind: RequestKind, line: string): Answer | undefined {
   if (line === "") return undefined;
   if (kind === "question") return { decision: "approved", message: line };
   if (/^y(es)?$/i.test(line)) return { decision: "approved" };
-  if (kind === "stop")
-    return /^give up$/i.test(line) ? { decision: "denied" } : { decision: "approved", message: line };
+  if (kind === "stop") {
+    if (/^give up$/i.test(line)) return { decision: "denied" };
+    return bareRefusal.test(line) ? undefined : { decision: "approved", message: line };
+  }
   if (kind === "chain") return /^no?$/i.test(line) ? { decision: "denied" } : undefined;
   if (/^a(lways)?$/i.test(line)) return { decision: "approved", always: true };
 
-  const [, word, reason] = /^(never|no|n)\b[\s,:.]*(.*)$/i.exec(line) ?? [];
-  return word ? { decision: "denied", always: word.length > 2, message: reason || undefined } : undefined;
+  // "never mind" must not store a rule.
+  const never = /^never(?:\s*:\s*(.*))?$/i.exec(line);
+  const refusal = never ?? /^no?\b[\s,:.]*(.*)$/i.exec(line);
+  return refusal ? { decision: "denied", always: never !== null, message: refusal[1] || undefined } : undefined;
 }
 
 interface Prompt {
