@@ -31,6 +31,7 @@ export const eventData = {
     status: taskStatus,
     commit: z.string().nullable(),
     reason: z.string().nullable(),
+    summary: z.string().optional().describe("The first line of what the agent said of a task that changed nothing."),
   }),
   "task.retried": z.object({}),
 

@@ -85,6 +85,17 @@ describeOnBothStores("an agent on a task", (store) => {
     expect((await plan.view()).requests).toMatchObject([{ title: "The agent keeps being cut off." }]);
   });
 
+  it("is told that ready means success, and its summary is shown if it changed nothing", async () => {
+    const { relay, runner, plan } = await openPlan(store, [agentTask("a")]);
+    const turn = await runner.begin("a");
+    expect(turn.launch.instructions).toMatch(/reports success.*If you cannot do the task, do not call it/);
+
+    await turn.ready("I could not do this", { outcome: "unchanged" });
+
+    const { events } = await relay.call("activity.list", { planId: plan.id });
+    expect(events.map(({ text }) => text)).toContain("done, with nothing to land: I could not do this");
+  });
+
   it("submits nothing from a read-only task", async () => {
     const { runner, plan } = await openPlan(store, [agentTask("a", { approvalMode: "read-only" })]);
 

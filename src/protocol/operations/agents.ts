@@ -61,7 +61,8 @@ export const agentOperations = {
   "workspace.ready": operation({
     summary:
       "Hand in your finished task. Uncommitted changes are committed for you, then the work is tested and " +
-      "landed. End your turn afterwards: a conflict or a failed gate comes back as a new message.",
+      "landed. End your turn afterwards: a conflict or a failed gate comes back as a new message. " +
+      "This reports success. If you cannot do the task, use relay_ask_user or end your turn saying why.",
     method: "POST",
     path: "/api/workspace/ready",
     scope: "workspace",

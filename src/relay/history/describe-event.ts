@@ -22,9 +22,10 @@ const descriptions: { [Type in EventType]: (data: EventData<Type>) => string } =
   "task.started": ({ provider }) => (provider === "command" ? "started" : `started with ${provider}`),
   "task.returned": ({ reason, attempt, attempts }) => `${line(reason)} (attempt ${attempt} of ${attempts})`,
   "task.reminded": () => "stopped without handing in its work, and was reminded",
-  "task.finished": ({ status, commit, reason }) => {
+  "task.finished": ({ status, commit, reason, summary }) => {
     if (commit) return `landed as ${shortCommit(commit)}`;
-    return reason ? `${status}: ${line(reason)}` : `${status}, with nothing to land`;
+    if (reason) return `${status}: ${line(reason)}`;
+    return `${status}, with nothing to land${summary ? `: ${summary}` : ""}`;
   },
   "task.retried": () => "will be tried again",
 

@@ -2,6 +2,7 @@
 
 import type { SelectQueryBuilder } from "kysely";
 import { isOpen } from "../../protocol/statuses.ts";
+import { firstLine } from "../../protocol/text.ts";
 import { getAgent, limitRunningTurn, stopAgent } from "../agents/index.ts";
 import { cancelSubmission } from "../landing/index.ts";
 import { inboxOf } from "../mail/index.ts";
@@ -19,7 +20,8 @@ type Ending = Pick<TaskRow, "status" | "commit" | "reason"> & Partial<Pick<TaskR
 
 async function recordEnd(tx: Transaction, task: TaskRow, ending: Ending): Promise<void> {
   await updateTask(tx, task, { ...ending, finishedAt: tx.now });
-  tx.emit("task.finished", task, { status: ending.status, commit: ending.commit, reason: ending.reason });
+  const summary = ending.status === "done" && task.summary ? firstLine(task.summary, 400) : undefined;
+  tx.emit("task.finished", task, { status: ending.status, commit: ending.commit, reason: ending.reason, summary });
   if (task.agentId) await withdrawRequests(tx, { agentId: task.agentId });
 
   scheduleTasks(tx);

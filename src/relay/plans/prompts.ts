@@ -6,12 +6,15 @@ import { listSome, paragraphs } from "../../protocol/text.ts";
 
 const handIn = "call relay_workspace_ready";
 
+const ifUnable = `Calling relay_workspace_ready reports success, and the tasks that depend on yours then start. If you cannot do the task, do not call it: call relay_ask_user, or end your turn saying why.`;
+
 export function instructions(agent: string, branch: string, config: PinnedConfig, mode: ApprovalMode): string {
   const opening = `You are "${agent}", one of several agents that Muster runs side by side on this repository. Nobody is watching live.`;
   if (mode === "read-only") {
     return paragraphs(
       opening,
       `Your task is read-only: change nothing. When you have your findings, ${handIn} with them as the summary, then end your turn.`,
+      ifUnable,
     );
   }
 
@@ -20,6 +23,7 @@ export function instructions(agent: string, branch: string, config: PinnedConfig
     `You work in a git worktree of your own, on the branch ${branch}. Stay inside it. Do not switch branches, stash, push or change git's config: the person and the other agents share those.`,
     config.gate && `Your work lands on ${config.target} only if this passes with it: ${config.gate}`,
     `When the task is done, ${handIn} with a commit message as the summary, then end your turn. Nothing lands until you call it, and you need not commit first. Call it too if no change was needed. If you need the person, call relay_ask_user. To wait for an answer, theirs or another agent's, end your turn: it will wake you.`,
+    ifUnable,
   );
 }
 
@@ -40,7 +44,7 @@ export function gateFeedback(target: string, reason: string, output: string): st
 
 export function reminder(refusal: string | null): string {
   if (refusal) return paragraphs(`Your work was not accepted. ${refusal}`, `Put that right, then ${handIn} again.`);
-  return `You ended your turn without handing in your work. If the task is done, ${handIn} now. If not, carry on. If you need the person, end your turn with your question and it will be passed on.`;
+  return `You ended your turn without handing in your work. If the task is done, ${handIn} now. If not, carry on. If you cannot do it, or need the person, end your turn with the reason or your question and it will be passed on.`;
 }
 
 export const interruptionNotice = `Your last turn was cut off by a crash or a restart, and its last command may not have finished. Check the state of your worktree, carry on, and ${handIn} when the task is done.`;
