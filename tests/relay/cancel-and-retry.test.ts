@@ -125,6 +125,23 @@ describeOnBothStores("retry", (store) => {
     expect(await plan.statuses()).toEqual({ a: "landed", b: "in-progress", c: "pending" });
   });
 
+  it.each([
+    ["a stop", (turn) => turn.end("failed", "Signed out.")],
+    ["a permission", (turn) => turn.ask(["rm"])],
+  ])("that is fresh replaces an agent that is blocked on %s, and saves its work", async (_, block) => {
+    const { runner, plan } = await openPlan(store, [agentTask("a"), agentTask("b", { needs: "a" })]);
+    await block(await runner.begin("a"));
+
+    expect(await plan.retry("a", { fresh: true })).toEqual({ retried: ["a"] });
+
+    await runner.finish("agent.stop", "a", saved);
+    await runner.tidy();
+    expect((await runner.take("workspace.create", "a-2")).input.inheritFrom).toBeNull();
+    expect((await plan.view()).requests).toEqual([]);
+    await runner.complete("a-2");
+    expect(await plan.statuses()).toEqual({ a: "landed", b: "in-progress" });
+  });
+
   it("starts an agent from the saved work, unless it is to be fresh", async () => {
     const { runner, plan } = await openPlan(store, [agentTask("a")]);
     const { workspaceId } = await runner.begin("a");

@@ -1,8 +1,9 @@
 import { MusterError } from "../../protocol/errors.ts";
 import type { ParsedInputOf } from "../../protocol/operations/index.ts";
 import { isSuccess } from "../../protocol/statuses.ts";
-import { getSpawned } from "../agents/index.ts";
-import { closeRequest, listOpenRequests } from "../requests/index.ts";
+import { getSpawned, stopAgent } from "../agents/index.ts";
+import { cancelSubmission } from "../landing/index.ts";
+import { closeRequest, listOpenRequests, withdrawRequests } from "../requests/index.ts";
 import type { Transaction } from "../store/store.ts";
 import { fromJson, type PlanRow, type TaskRow, toJson } from "../store/tables.ts";
 import { notStarted } from "./create-plan.ts";
@@ -64,6 +65,15 @@ async function reopenPlan(tx: Transaction, plan: PlanRow, { gate, setup, environ
   });
 }
 
+/** Stops a blocked task's agent, which saves its work. The tasks that need it go on waiting. */
+async function dismissAgent(tx: Transaction, { agentId, submissionId }: TaskRow): Promise<void> {
+  if (agentId === null) return;
+
+  await withdrawRequests(tx, { agentId });
+  await cancelSubmission(tx, submissionId);
+  await stopAgent(tx, agentId);
+}
+
 /** Returns the ids of the tasks that go on. */
 export async function retryTasks(tx: Transaction, input: Retry): Promise<string[]> {
   const plan = await getPlan(tx.db, tx.projectId, input.planId);
@@ -72,8 +82,11 @@ export async function retryTasks(tx: Transaction, input: Retry): Promise<string[
   const needs = await readNeeds(tx.db, plan.id);
 
   const allStops = await listOpenRequests(tx.db, { planId: plan.id, kind: "stop" });
-  const stops = allStops.filter(({ taskId }) => !named || taskId === named.taskId);
-  const revived = named ? withDependants(named, tasks, needs) : tasks.filter(hasStopped);
+  const ownStops = allStops.filter(({ taskId }) => !named || taskId === named.taskId);
+  const stoppedIds = new Set(named ? [named.taskId] : ownStops.map(({ taskId }) => taskId));
+  const restarted = tasks.filter(({ taskId, status }) => input.fresh && status === "blocked" && stoppedIds.has(taskId));
+  const stops = input.fresh ? [] : ownStops;
+  const revived = [...restarted, ...(named ? withDependants(named, tasks, needs) : tasks.filter(hasStopped))];
   if (stops.length + revived.length === 0) {
     const message = named ? `"${named.taskId}" is ${named.status}.` : `No task of ${plan.id} has stopped.`;
     throw new MusterError("wrong_state", message, "There is nothing to retry.");
@@ -81,6 +94,7 @@ export async function retryTasks(tx: Transaction, input: Retry): Promise<string[
 
   await reopenPlan(tx, plan, input);
   for (const request of stops) await closeRequest(tx, request, "approved");
+  for (const task of restarted) await dismissAgent(tx, task);
 
   const succeeded = new Set(tasks.filter(({ status }) => isSuccess(status)).map(({ taskId }) => taskId));
   for (const task of revived) {
