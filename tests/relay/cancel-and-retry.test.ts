@@ -142,6 +142,21 @@ describeOnBothStores("retry", (store) => {
     expect(await plan.statuses()).toEqual({ a: "landed", b: "in-progress" });
   });
 
+  it.each([true, false])(
+    "names the files of an unfinished merge to the next agent (commits: %s)",
+    async (inherited) => {
+      const { runner, plan } = await openPlan(store, [agentTask("a")]);
+      const savedRef = `refs/muster/saved/${(await runner.begin("a")).workspaceId}/unfinished`;
+      await plan.cancel("a");
+      await plan.retry("a");
+
+      await runner.finish("agent.stop", "a", { ...ends.stopped, savedRef });
+      await runner.finish("workspace.create", "a-2", { ...ends.created, inherited });
+
+      expect((await runner.begin("a-2")).message).toContain(`git diff HEAD ${savedRef}`);
+    },
+  );
+
   it("starts an agent from the saved work, unless it is to be fresh", async () => {
     const { runner, plan } = await openPlan(store, [agentTask("a")]);
     const { workspaceId } = await runner.begin("a");

@@ -25,4 +25,4 @@ export {
   stopOverdueTurns,
   usageByTask,
 } from "./turns.ts";
-export { listWorkspaces, showWorkspace, updateWorkspace, workspaceAddress } from "./workspaces.ts";
+export { findUnfinishedRef, listWorkspaces, showWorkspace, updateWorkspace, workspaceAddress } from "./workspaces.ts";

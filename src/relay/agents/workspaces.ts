@@ -17,6 +17,14 @@ export async function updateWorkspace(tx: Transaction, agentId: string, change: 
   await tx.db.updateTable("workspaces").set(change).where("agentId", "=", agentId).execute();
 }
 
+/** The ref of the files that a workspace was left with in the middle of a merge or rebase, if it was. */
+export async function findUnfinishedRef(db: Database, workspaceId: string | null): Promise<string | undefined> {
+  if (workspaceId === null) return undefined;
+
+  const row = await db.selectFrom("workspaces").select("savedRef").where("id", "=", workspaceId).executeTakeFirst();
+  return row?.savedRef?.endsWith("/unfinished") ? row.savedRef : undefined;
+}
+
 export function showWorkspace(
   { name, taskId }: Pick<AgentRow, "name" | "taskId">,
   { status, branch, base, site }: WorkspaceRow,

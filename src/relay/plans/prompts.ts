@@ -49,8 +49,18 @@ export function reminder(refusal: string | null): string {
 
 export const interruptionNotice = `Your last turn was cut off by a crash or a restart, and its last command may not have finished. Check the state of your worktree, carry on, and ${handIn} when the task is done.`;
 
-export const inheritedWorkNotice =
-  "An earlier attempt at this task was stopped. Its work is already on your branch: read `git log` and build on it.";
+export function inheritedWorkNotice(isOnBranch: boolean, unfinishedRef: string | undefined): string | undefined {
+  if (unfinishedRef) {
+    return paragraphs(
+      "An earlier attempt at this task was stopped in the middle of a merge or rebase.",
+      isOnBranch && "What it had committed is already on your branch: read `git log` and build on it.",
+      `Its files as it left them are not in your worktree. They are saved as ${unfinishedRef}, and may hold conflict markers. Read \`git diff HEAD ${unfinishedRef}\` and take what you need.`,
+    );
+  }
+
+  if (!isOnBranch) return undefined;
+  return "An earlier attempt at this task was stopped. Its work is already on your branch: read `git log` and build on it.";
+}
 
 export function personsAnswer(message: string | null): string {
   return paragraphs(

@@ -3,7 +3,7 @@
 
 import type { EventType } from "../../protocol/events.ts";
 import { isOpen, isSuccess } from "../../protocol/statuses.ts";
-import { stopAgent } from "../agents/index.ts";
+import { findUnfinishedRef, stopAgent } from "../agents/index.ts";
 import { cancelSubmission } from "../landing/index.ts";
 import { listOpenRequests, withdrawRequests } from "../requests/index.ts";
 import type { Happened, Reactions, Transaction } from "../store/store.ts";
@@ -33,9 +33,10 @@ async function followRequests(tx: Transaction, { task }: TaskInPlan): Promise<vo
 }
 
 export const planReactions: Reactions = {
-  "workspace.created": whileOpen((tx, held, { inherited }) =>
-    promptAgent(tx, held, inherited ? inheritedWorkNotice : undefined),
-  ),
+  "workspace.created": whileOpen(async (tx, held, { inherited }) => {
+    const unfinishedRef = await findUnfinishedRef(tx.db, held.task.inheritFrom);
+    await promptAgent(tx, held, inheritedWorkNotice(inherited, unfinishedRef));
+  }),
 
   "workspace.failed": whileOpen((tx, { task }, { reason, output }) => failTask(tx, task, withOutput(reason, output))),
 
