@@ -7,8 +7,10 @@ import { MusterClient } from "../client/client.ts";
 import { serviceVariables } from "../local/environment.ts";
 import type { Home, Service } from "../local/home.ts";
 import { isRunning, signalProcess } from "../local/process-table.ts";
+import { stopOrphans } from "../local/recorded-processes.ts";
 import { findRelay, findRunning, lastRecord, usesOtherRelay } from "../local/services.ts";
 import { type ErrorBody, MusterError } from "../protocol/errors.ts";
+import { count } from "../protocol/text.ts";
 import type { Context } from "./context.ts";
 import { programFile } from "./installation.ts";
 
@@ -60,6 +62,13 @@ export async function stopService(home: Home, service: Service): Promise<boolean
     await sleep(lookEveryMs);
   }
   return true;
+}
+
+/** Without their runner, agents would spend to the end of a turn that nobody can take in. Returns how many ran. */
+export async function stopLeftovers({ home, out }: Context): Promise<number> {
+  const stopped = await stopOrphans(home);
+  if (stopped > 0) out.progress(`Stopped ${count(stopped, "program")} that a killed runner had left running.`);
+  return stopped;
 }
 
 /** Starts what is not running, and returns what that was. */

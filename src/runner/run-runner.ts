@@ -3,6 +3,7 @@ import { hostname } from "node:os";
 import type { Logger } from "pino";
 import type { Home } from "../local/home.ts";
 import { readHomeConfig } from "../local/home-config.ts";
+import { stopRecorded } from "../local/recorded-processes.ts";
 import { findRelay, runnerIdOf } from "../local/services.ts";
 import { runCommands } from "./command-loop.ts";
 import { startMcpProxy } from "./mcp-proxy.ts";
@@ -30,7 +31,7 @@ export async function runRunner({ home, log, stopping, onReady }: RunnerOptions)
   );
 
   // A runner that was killed leaves its agents running, in workspaces that this one is about to use.
-  await supervisor.stopAll();
+  await stopRecorded(home);
   const proxy = await startMcpProxy(link, (token) => sessions.hasToken(token));
 
   try {
@@ -40,7 +41,7 @@ export async function runRunner({ home, log, stopping, onReady }: RunnerOptions)
   } catch (error) {
     if (!stopping.aborted) throw error;
   } finally {
-    await supervisor.stopAll();
+    await stopRecorded(home);
     proxy.close();
   }
 }

@@ -69,6 +69,26 @@ describeWithPostgres("on PostgreSQL", () => {
   });
 });
 
+/** A plan whose one task is at work, and stays so until the test opens its checkpoint. */
+async function startLongTask(machine) {
+  const work = checkpoint(machine, "work");
+  await machine.runPlan([{ id: "a", run: `${work.command}; touch a` }], "--no-gate", "--detach");
+  await work.reached();
+  return work;
+}
+
+test.each(["down", "cancel"])("`muster %s` stops what a killed runner left, and starts no runner", async (command) => {
+  const machine = machineWith();
+  await startLongTask(machine);
+  const processes = supervised(machine);
+  await kill(machine, "runner");
+  expect(processes.filter(isAlive)).toHaveLength(1);
+
+  expect((await machine.muster(command)).code).toBe(0);
+
+  expect([...processes, machine.service("runner").pid].filter(isAlive)).toEqual([]);
+});
+
 describe.each(providers)("%s", (provider) => {
   const blows = {
     "its process is killed": async (machine) => process.kill(-supervised(machine)[0], "SIGKILL"),

@@ -1,6 +1,7 @@
-import { findRunning } from "../../local/services.ts";
+import { findRunning, runnerIdOf } from "../../local/services.ts";
 import type { Context } from "../context.ts";
 import { findPlan } from "../find-plan.ts";
+import { stopLeftovers } from "../services.ts";
 import { planDocument, planLines } from "../show-plan.ts";
 
 /** How long to wait for the agents to stop, so as to say where their work is saved. */
@@ -21,5 +22,9 @@ export default async function cancel(context: Context, args: string[]): Promise<
     await client.call("activity.list", { planId, after: view.cursor, waitMs: 1000 });
     view = await client.call("plans.get", { planId });
   }
+
+  // Starting a runner would stop them too, but would also resume every other plan.
+  await stopLeftovers(context);
+  if (view.runnerId === runnerIdOf(home) && !findRunning(home, "runner")) view.runnerOnline = false;
   out.result(planDocument(view), () => planLines(view, out.colors));
 }

@@ -1,7 +1,7 @@
 import type { Service } from "../../local/home.ts";
 import { count } from "../../protocol/text.ts";
 import type { Context } from "../context.ts";
-import { stopService } from "../services.ts";
+import { stopLeftovers, stopService } from "../services.ts";
 
 async function countRunningPlans(context: Context): Promise<number> {
   try {
@@ -19,9 +19,12 @@ export default async function down(context: Context): Promise<undefined> {
   for (const service of ["runner", "relay"] as const) {
     if (await stopService(context.home, service)) stopped.push(service);
   }
+  const leftovers = await stopLeftovers(context);
 
   context.out.result({ stopped, unfinishedPlans }, () => [
-    stopped.length > 0 ? `Stopped the ${stopped.join(" and the ")}.` : "Nothing was running.",
+    stopped.length > 0
+      ? `Stopped the ${stopped.join(" and the ")}.`
+      : `Nothing ${leftovers > 0 ? "else " : ""}was running.`,
     ...(unfinishedPlans > 0
       ? [`${count(unfinishedPlans, "unfinished plan")} will carry on at the next \`muster up\`.`]
       : []),
