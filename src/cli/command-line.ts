@@ -11,6 +11,8 @@ export interface CommandSpec {
   options?: Record<string, string>;
   examples: string[];
   load(): Promise<{ default: CliCommand<never> }>;
+  /** After `muster down` it gets a relay for as long as it runs, unless it is to follow. */
+  worksWhenDown?: boolean;
 }
 
 const work = "Work:";
@@ -79,6 +81,7 @@ export const commandSpecs: CommandSpec[] = [
     description: "Show this repository's running plans, or else its latest",
     options: { "--all": "list the recent plans of every repository" },
     examples: ["muster status", "muster status --all"],
+    worksWhenDown: true,
     load: () => import("./commands/status.ts"),
   },
   {
@@ -87,6 +90,7 @@ export const commandSpecs: CommandSpec[] = [
     description: "Show transcripts, and the output of setup and gate",
     options: { "-f, --follow": "keep printing until the plan or task is over" },
     examples: ["muster logs", "muster logs -f docs", "muster logs plan-7f3k9q2m docs"],
+    worksWhenDown: true,
     load: () => import("./commands/logs.ts"),
   },
   {
@@ -95,6 +99,7 @@ export const commandSpecs: CommandSpec[] = [
     description:
       "Cancel a plan, or a task and its dependants\nWork that has not landed is saved under refs/muster/saved/.",
     examples: ["muster cancel", "muster cancel docs"],
+    worksWhenDown: true,
     load: () => import("./commands/cancel.ts"),
   },
   {
@@ -117,6 +122,7 @@ export const commandSpecs: CommandSpec[] = [
     description: "Show the latest events, and who caused each",
     options: { "--limit <number>": "how many (default: 100)" },
     examples: ["muster activity --limit 20"],
+    worksWhenDown: true,
     load: () => import("./commands/activity.ts"),
   },
   {
@@ -124,6 +130,7 @@ export const commandSpecs: CommandSpec[] = [
     group: answers,
     description: "List the permissions, questions and stops that wait for you",
     examples: ["muster requests"],
+    worksWhenDown: true,
     load: () => import("./commands/requests.ts"),
   },
   {

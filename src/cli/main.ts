@@ -36,7 +36,11 @@ function addCommand(program: Command, spec: CommandSpec): void {
 
       try {
         const [{ default: run }, { Context }] = await Promise.all([spec.load(), import("./context.ts")]);
-        process.exitCode = (await run(new Context(out, options), command.args, options as never)) ?? 0;
+        const context = new Context(out, options);
+        const work = (): Promise<number | undefined> => run(context, command.args, options as never);
+        const borrowsRelay = spec.worksWhenDown && !command.opts().follow;
+        process.exitCode =
+          (await (borrowsRelay ? (await import("./services.ts")).withRelay(context, work) : work())) ?? 0;
       } catch (error) {
         process.exitCode = await reportFailure(out, error);
       }

@@ -71,15 +71,44 @@ export async function stopLeftovers({ home, out }: Context): Promise<number> {
   return stopped;
 }
 
+async function lockStarting(home: Home): Promise<() => void> {
+  const { lockFile } = await import("../local/file-lock.ts");
+  const release = lockFile(home.lock("up"), 3 * startMs);
+  if (release) return release;
+  throw new MusterError("already_running", "Another `muster up` has not finished.", "Try again.");
+}
+
+/**
+ * Lets a command work after `muster down`, on a relay that is started for it alone. A runner would resume paid
+ * agents, and a relay that stayed up would run down the deadlines of their turns.
+ */
+export async function withRelay<Result>(context: Context, work: () => Promise<Result>): Promise<Result> {
+  const { home, out } = context;
+  if (usesOtherRelay() || findRunning(home, "runner") || !lastRecord(home, "relay")) return work();
+
+  // Under the lock, a relay that is running is not one that another command is about to stop.
+  const release = await lockStarting(home);
+  if (findRunning(home, "relay")) {
+    release();
+    return work();
+  }
+
+  try {
+    await startService(home, "relay", ["serve"]);
+    const result = await work();
+    out.progress(out.colors.dim("The relay and the runner are still stopped. `muster up` starts them."));
+    return result;
+  } finally {
+    await stopService(home, "relay").finally(release);
+  }
+}
+
 /** Starts what is not running, and returns what that was. */
 export async function startServices({ home }: Context, port?: string): Promise<Service[]> {
   const needsRelay = (): boolean => !usesOtherRelay() && !findRunning(home, "relay");
   if (!needsRelay() && findRunning(home, "runner")) return [];
 
-  const { lockFile } = await import("../local/file-lock.ts");
-  const release = lockFile(home.lock("up"), 3 * startMs);
-  if (!release) throw new MusterError("already_running", "Another `muster up` has not finished.", "Try again.");
-
+  const release = await lockStarting(home);
   try {
     const started: Service[] = [];
     if (needsRelay()) {

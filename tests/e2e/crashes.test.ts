@@ -89,6 +89,26 @@ test.each(["down", "cancel"])("`muster %s` stops what a killed runner left, and 
   expect([...processes, machine.service("runner").pid].filter(isAlive)).toEqual([]);
 });
 
+test("after `muster down`, a plan can be looked at and cancelled, and nothing is resumed", async () => {
+  const machine = machineWith();
+  await startLongTask(machine);
+  await machine.json("down");
+  const runner = machine.service("runner");
+
+  for (const { code, stdout } of await Promise.all(
+    ["status", "logs", "requests"].map((name) => machine.muster(name)),
+  )) {
+    expect(stdout).toContain("still stopped");
+    expect(code).toBe(0);
+  }
+  expect(statuses(await machine.muster("cancel", "--json"))).toEqual({ a: "cancelled" });
+  expect(machine.service("runner")).toEqual(runner);
+  expect(isAlive(machine.service("relay").pid)).toBe(false);
+
+  await machine.json("up");
+  expect((await machine.muster("wait", "--json")).json.status).toBe("cancelled");
+});
+
 describe.each(providers)("%s", (provider) => {
   const blows = {
     "its process is killed": async (machine) => process.kill(-supervised(machine)[0], "SIGKILL"),

@@ -20,7 +20,7 @@ test("up starts only what is not running, and a restart keeps the port and the t
   const pids = [relay.pid, machine.service("runner").pid];
   await machine.json("down");
   expect(pids.filter(isAlive)).toEqual([]);
-  expect((await machine.muster("status")).stderr).toContain("The relay is not running.\nStart it with `muster up`.");
+  expect((await machine.muster("projects")).stderr).toContain("The relay is not running.\nStart it with `muster up`.");
 
   await machine.json("up");
   expect(machine.service("relay")).toMatchObject({ url: relay.url, token: relay.token });
