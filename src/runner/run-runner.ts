@@ -6,6 +6,7 @@ import { readHomeConfig } from "../local/home-config.ts";
 import { stopRecorded } from "../local/recorded-processes.ts";
 import { findRelay, runnerIdOf } from "../local/services.ts";
 import { runCommands } from "./command-loop.ts";
+import { exitOnCrash } from "./last-resort.ts";
 import { startMcpProxy } from "./mcp-proxy.ts";
 import { Supervisor } from "./processes/supervisor.ts";
 import { RelayLink } from "./relay-link.ts";
@@ -19,7 +20,9 @@ interface RunnerOptions {
 }
 
 /** Works for the relay until `stopping` fires. The caller must be the only runner of this home. */
-export async function runRunner({ home, log, stopping, onReady }: RunnerOptions): Promise<void> {
+export async function runRunner({ home, log, stopping: toldToStop, onReady }: RunnerOptions): Promise<void> {
+  const crashed = exitOnCrash(home, log);
+  const stopping = AbortSignal.any([toldToStop, crashed]);
   const { slots } = readHomeConfig(home);
   const supervisor = new Supervisor(home);
   const sessions = new Sessions();
@@ -44,4 +47,5 @@ export async function runRunner({ home, log, stopping, onReady }: RunnerOptions)
     await stopRecorded(home);
     proxy.close();
   }
+  if (crashed.aborted) process.exit(1);
 }

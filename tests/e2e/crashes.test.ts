@@ -1,5 +1,6 @@
 import { existsSync, readdirSync } from "node:fs";
 import { describe, expect, test } from "vitest";
+import which from "which";
 import { installAgents, providers } from "../support/agents.ts";
 import { checkpoint, eventually, isAlive, machineWith, statuses } from "../support/machine.ts";
 import { createDatabase, describeWithPostgres } from "../support/postgres.ts";
@@ -107,6 +108,64 @@ test("after `muster down`, a plan can be looked at and cancelled, and nothing is
 
   await machine.json("up");
   expect((await machine.muster("wait", "--json")).json.status).toBe("cancelled");
+});
+
+/** Runs the relay, and a runner that loads `fault` first. */
+async function startFaultyRunner(machine, fault) {
+  const serve = machine.start(["serve", "--port", "0"]);
+  await expect.poll(() => serve.stdout).toContain("The relay is at");
+  const env = { NODE_OPTIONS: `--require ${machine.write(machine.path("fault.cjs"), fault)}` };
+  const runner = machine.start(["runner"], { env });
+  await expect.poll(() => runner.stdout).toContain("The runner is ready");
+  return runner;
+}
+
+test("a task that cannot start for want of file descriptors fails, and the runner goes on", async () => {
+  const machine = machineWith();
+  const fault = `
+    const fs = require("node:fs");
+    const processes = require("node:child_process");
+    const { spawn } = processes;
+    processes.spawn = (command, args, options) => {
+      const held = [];
+      try {
+        while (args.includes("touch starved")) held.push(fs.openSync("/dev/null"));
+      } catch {}
+      const child = spawn(command, args, options);
+      for (const descriptor of held) fs.closeSync(descriptor);
+      return child;
+    };`;
+  // The system-wide table must not be what runs out.
+  const limit = `require("node:child_process").spawnSync(${JSON.stringify(which.sync("prlimit", { nothrow: true }) ?? "true")}, ["--nofile=256", "--pid=" + process.pid]);`;
+  await startFaultyRunner(machine, limit + fault);
+
+  const result = await machine.runPlan(
+    [
+      { id: "a", run: "touch starved" },
+      { id: "b", run: "touch b" },
+    ],
+    "--concurrency",
+    "1",
+    "--no-gate",
+  );
+
+  expect(statuses(result)).toEqual({ a: "failed", b: "landed" });
+  expect(result.json.tasks[0].reason).toContain("too many files are open");
+});
+
+test("a runner that crashes logs why and stops its processes, and the next one carries on", async () => {
+  const machine = machineWith();
+  const runner = await startFaultyRunner(machine, 'process.on("SIGUSR2", () => Promise.reject(new Error("A bug")));');
+  const work = await startLongTask(machine);
+  const processes = supervised(machine);
+
+  runner.child.kill("SIGUSR2");
+
+  expect(await runner.done).toMatchObject({ code: 1, stderr: expect.stringMatching(/A bug.*the runner has crashed/) });
+  expect(processes.filter(isAlive)).toEqual([]);
+  work.open();
+  await machine.json("up");
+  expect(statuses(await machine.muster("wait", "--json"))).toEqual({ a: "landed" });
 });
 
 describe.each(providers)("%s", (provider) => {

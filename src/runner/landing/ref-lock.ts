@@ -1,7 +1,9 @@
 import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
 import type { Git } from "../../local/git.ts";
+import { explain } from "../../protocol/errors.ts";
 import type { Move } from "./overlap.ts";
 
 const timeoutMs = 600_000;
@@ -19,8 +21,10 @@ export async function moveUnderLock(
   // Detached, so that Ctrl-C on a foreground runner cannot stop it between the files and the ref.
   const options = { cwd: git.cwd, env: git.variables, detached: true, timeout: timeoutMs };
   const child = spawn("git", ["update-ref", "-m", "muster: land", "--stdin"], options);
+  // A child that could not start may have no streams.
+  await once(child, "spawn");
   const closed = new Promise((resolve) => child.once("close", resolve).once("error", resolve));
-  const complaint = text(child.stderr);
+  const complaint = text(child.stderr).catch(explain);
   const replies = createInterface({ input: child.stdout })[Symbol.asyncIterator]();
   // git exits when it refuses, and says why on stderr.
   child.stdin.on("error", () => {});

@@ -39,6 +39,34 @@ function exitOf(child: ChildProcessWithoutNullStreams): Promise<Exit> {
   });
 }
 
+function spawnWithStreams(
+  command: string,
+  args: string[],
+  cwd: string,
+  env: Variables,
+): ChildProcessWithoutNullStreams {
+  const child = spawn(command, args, { cwd, env, detached: true });
+
+  // Out of file descriptors, Node returns a child with no streams, and emits its error later.
+  if (!child.stdin) {
+    child.on("error", () => {});
+    const fix = "Lower `concurrency`, or raise `ulimit -n` and restart Muster.";
+    throw new Error(`Cannot start ${command}: too many files are open. ${fix}`);
+  }
+
+  // A process may close its input at any time. Its exit tells the story.
+  child.stdin.on("error", () => {});
+  return child;
+}
+
+function killGroup({ pid }: ChildProcessWithoutNullStreams): void {
+  try {
+    if (pid !== undefined) process.kill(-pid, "SIGKILL");
+  } catch {
+    // The group is empty.
+  }
+}
+
 export class Supervisor {
   readonly #home: Home;
 
@@ -53,15 +81,29 @@ export class Supervisor {
     writeRecord(record, {});
 
     const env = { ...variables, PWD: cwd, [markerName]: id };
-    const child = spawn(command, args, { cwd, env, detached: true });
-    // A process may close its input at any time. Its exit tells the story.
-    child.stdin.on("error", () => {});
-    const leader = child.pid === undefined ? undefined : (identify(child.pid) ?? { pid: child.pid, startTime: "" });
-    writeRecord(record, { leader });
+    let child: ChildProcessWithoutNullStreams;
+    try {
+      child = spawnWithStreams(command, args, cwd, env);
+    } catch (error) {
+      rmSync(record, { force: true });
+      throw error;
+    }
 
-    let stopping: Promise<boolean> | undefined;
-    const stopOnce = (): Promise<boolean> => {
-      stopping ??= stopFamily(id, leader, true);
+    const leader = child.pid === undefined ? undefined : (identify(child.pid) ?? { pid: child.pid, startTime: "" });
+    try {
+      writeRecord(record, { leader });
+    } catch {
+      // It is running by now, and the first record is enough to find it by its marker.
+    }
+
+    // Neither this nor `ended` rejects: both are called from timers and listeners, where nothing could catch it.
+    let stopping: Promise<void> | undefined;
+    const stopOnce = (): Promise<void> => {
+      stopping ??= stopFamily(id, leader, true).then(
+        () => rmSync(record, { force: true }),
+        // The process table could not be read. The record stays, for a later stop to find the rest.
+        () => killGroup(child),
+      );
       return stopping;
     };
 
@@ -70,7 +112,6 @@ export class Supervisor {
       await stopOnce();
       // A process that could not be found or stopped may hold the pipes open.
       await Promise.race([closed, sleep(graceMs, undefined, { ref: false })]);
-      rmSync(record, { force: true });
       return exit;
     });
 
