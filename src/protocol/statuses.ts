@@ -19,7 +19,8 @@ export function isSuccess(status: TaskStatus): boolean {
 export const agentState = z.enum(["starting", "busy", "idle", "stopping", "stopped"]);
 export type AgentState = z.infer<typeof agentState>;
 
-export const turnOutcome = z.enum(["succeeded", "failed", "cancelled", "interrupted"]);
+/** A turn is `interrupted` by a crash, and `suspended` by a runner that was told to stop. */
+export const turnOutcome = z.enum(["succeeded", "failed", "cancelled", "interrupted", "suspended"]);
 export type TurnOutcome = z.infer<typeof turnOutcome>;
 
 export const workspaceStatus = z.enum(["active", "ready", "conflict", "merged", "abandoned"]);

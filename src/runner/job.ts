@@ -18,6 +18,8 @@ export interface Machine {
   sessions: Sessions;
   /** Where agents reach MCP. */
   mcpUrl: string;
+  /** Fires when the runner is stopped in good order, and not when it crashes. */
+  toldToStop: AbortSignal;
 }
 
 export interface Job extends Machine {

@@ -40,7 +40,7 @@ export async function runRunner({ home, log, stopping: toldToStop, onReady }: Ru
   try {
     await link.register({ id: runnerIdOf(home), name: hostname(), slots });
     onReady();
-    await runCommands({ home, link, supervisor, sessions, mcpUrl: proxy.url }, stopping, log);
+    await runCommands({ home, link, supervisor, sessions, mcpUrl: proxy.url, toldToStop }, stopping, log);
   } catch (error) {
     if (!stopping.aborted) throw error;
   } finally {

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, readdirSync, rmSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import which from "which";
 import { installAgents, providers } from "../support/agents.ts";
@@ -165,6 +165,21 @@ test("a runner that crashes logs why and stops its processes, and the next one c
   expect(processes.filter(isAlive)).toEqual([]);
   work.open();
   await machine.json("up");
+  expect(statuses(await machine.muster("wait", "--json"))).toEqual({ a: "landed" });
+});
+
+test("a task outlasts any number of orderly stops", async () => {
+  const machine = machineWith();
+  const work = await startLongTask(machine);
+
+  for (let stops = 0; stops < 4; stops += 1) {
+    await machine.json("down");
+    rmSync(machine.path("work.reached"));
+    await machine.json("up");
+    await work.reached();
+  }
+
+  work.open();
   expect(statuses(await machine.muster("wait", "--json"))).toEqual({ a: "landed" });
 });
 

@@ -96,6 +96,16 @@ describeOnBothStores("an agent on a task", (store) => {
     expect(events.map(({ text }) => text)).toContain("done, with nothing to land: I could not do this");
   });
 
+  it("counts only crashes, and only those since its last whole turn", async () => {
+    const { runner, plan } = await openPlan(store, [agentTask("a")]);
+    const crashes = ["interrupted", "interrupted", "interrupted"];
+
+    for (const outcome of [...crashes, "suspended", "succeeded", ...crashes])
+      await (await runner.begin("a")).end(outcome);
+
+    expect(await plan.statuses()).toEqual({ a: "in-progress" });
+  });
+
   it("submits nothing from a read-only task", async () => {
     const { runner, plan } = await openPlan(store, [agentTask("a", { approvalMode: "read-only" })]);
 

@@ -127,6 +127,10 @@ export async function continueTask(tx: Transaction, held: TaskInPlan): Promise<v
   const step = nextStep(held.task, { outcome: turn.outcome, text: turn.text ?? "", refusal });
   const stoppedByChoice = turn.outcome === "succeeded" && (step.do === "remind" || step.do === "ask-person");
   if (stoppedByChoice && (await waitForReply(tx, agent))) return;
+
+  if (turn.outcome === "interrupted" && (step.do === "run-again" || step.do === "resume")) {
+    await updateTask(tx, held.task, { interruptions: held.task.interruptions + 1 });
+  }
   await takeStep(tx, held, step);
 }
 
@@ -138,7 +142,6 @@ async function takeStep(tx: Transaction, held: TaskInPlan, step: NextStep): Prom
       return handIn(tx, held, null);
     case "run-again":
       await stopAgent(tx, (await agentOf(tx, task)).agent.id);
-      await updateTask(tx, task, { interruptions: task.interruptions + 1 });
       return startTask(tx, held);
     case "send-feedback":
       return promptAgent(tx, held);
@@ -147,7 +150,6 @@ async function takeStep(tx: Transaction, held: TaskInPlan, step: NextStep): Prom
       tx.emit("task.reminded", task, {});
       return promptAgent(tx, held, step.message);
     case "resume":
-      await updateTask(tx, task, { interruptions: task.interruptions + 1 });
       tx.emit("agent.notice", task, { text: "was cut off, and is being resumed" });
       return promptAgent(tx, held, step.message);
     case "ask-person":

@@ -26,6 +26,7 @@ const mostInterruptions = 3;
 function afterCommand(task: TaskRow, { outcome, text, refusal }: LastTurn): NextStep {
   if (refusal) return { do: "fail", reason: refusal };
   if (outcome === "succeeded") return { do: "hand-in" };
+  if (outcome === "suspended") return { do: "run-again" };
   if (outcome === "interrupted" && task.interruptions < mostInterruptions) return { do: "run-again" };
   return { do: "fail", reason: text };
 }
@@ -38,6 +39,8 @@ function afterAgent(task: TaskRow, { outcome, text, refusal }: LastTurn): NextSt
       return { do: "fail", reason: text };
     case "failed":
       return { do: "ask-person", title: firstLine(text, 300), detail: text };
+    case "suspended":
+      return { do: "resume", message: interruptionNotice };
     case "interrupted":
       if (task.interruptions < mostInterruptions) return { do: "resume", message: interruptionNotice };
       return { do: "ask-person", title: "The agent keeps being cut off.", detail: text };

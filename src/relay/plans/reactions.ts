@@ -44,6 +44,8 @@ export const planReactions: Reactions = {
     await withdrawRequests(tx, { turnId: event.turnId });
 
     const held = await findHeldTask(tx.db, tx.projectId, event);
+    if (held?.task.interruptions && event.outcome === "succeeded")
+      await updateTask(tx, held.task, { interruptions: 0 });
     if (held && isOpen(held.task.status)) await continueTask(tx, held);
     else if (event.agentId && !(held && (await wakeForMail(tx, held)))) await stopAgent(tx, event.agentId);
   },

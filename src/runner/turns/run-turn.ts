@@ -1,4 +1,4 @@
-import type { CommandInput } from "../../protocol/commands.ts";
+import type { CommandInput, CommandResult } from "../../protocol/commands.ts";
 import { limits } from "../../protocol/limits.ts";
 import { clip, paragraphs } from "../../protocol/text.ts";
 import { type Executor, type Job, openRepository } from "../job.ts";
@@ -10,14 +10,13 @@ import { steerWithMail, takeMail } from "./mail.ts";
 import { launchKey, openSession } from "./open-session.ts";
 import { openReporter, type Reporter } from "./reporter.ts";
 import type { Session } from "./sessions.ts";
+import { lostTurn, recordSuspension } from "./suspension.ts";
 
 type TurnInput = CommandInput<"turn.run">;
 
 /** Time for an interrupted agent to report what its turn cost, before its process is stopped. */
 const interruptMs = 3000;
 const resultCharacters = 4000;
-
-const lost: TurnResult = { outcome: "interrupted", text: "The runner was restarted in the middle of it." };
 
 async function converse(job: Job, input: TurnInput, session: Session, { report }: Reporter): Promise<TurnResult> {
   const { conversation } = session;
@@ -65,7 +64,7 @@ async function converse(job: Job, input: TurnInput, session: Session, { report }
   }
 }
 
-async function runAgentTurn(job: Job, input: TurnInput): Promise<TurnResult> {
+async function runAgentTurn(job: Job, input: TurnInput): Promise<CommandResult<"turn.run">> {
   const { link, sessions, command } = job;
   const { turnId, workspaceId } = input;
 
@@ -74,7 +73,7 @@ async function runAgentTurn(job: Job, input: TurnInput): Promise<TurnResult> {
   if (!session) await sessions.close(workspaceId);
 
   const begun = await link.call("turns.begin", { turnId, needsToken: !session }, { project: command.project });
-  if (begun.lost) return lost;
+  if (begun.lost) return lostTurn(job, turnId);
 
   const reporter = openReporter(job, turnId);
   let result: TurnResult | undefined;
@@ -96,16 +95,21 @@ async function runAgentTurn(job: Job, input: TurnInput): Promise<TurnResult> {
   }
 }
 
-async function runCommandTurn(job: Job, { site, workspaceId, turnId, launch, brief }: TurnInput): Promise<TurnResult> {
+async function runCommandTurn(
+  job: Job,
+  { site, workspaceId, turnId, launch, brief }: TurnInput,
+): Promise<CommandResult<"turn.run">> {
   const begun = await job.link.call("turns.begin", { turnId, needsToken: false }, { project: job.command.project });
-  if (begun.lost) return lost;
+  if (begun.lost) return lostTurn(job, turnId);
 
   const { variables } = openRepository(job.home, site).environment;
   return runCommandTask(job, brief, getWorkspace(job.home, workspaceId).path, { ...variables, ...launch.variables });
 }
 
 export const runTurn: Executor<"turn.run"> = (job, input) =>
-  job.sessions.exclusively(input.workspaceId, () => {
-    job.signal.throwIfAborted();
-    return input.launch.provider === "command" ? runCommandTurn(job, input) : runAgentTurn(job, input);
-  });
+  job.sessions
+    .exclusively(input.workspaceId, () => {
+      job.signal.throwIfAborted();
+      return input.launch.provider === "command" ? runCommandTurn(job, input) : runAgentTurn(job, input);
+    })
+    .finally(() => recordSuspension(job, input.turnId));
