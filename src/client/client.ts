@@ -11,7 +11,7 @@ import {
   pathFields,
 } from "../protocol/operations/index.ts";
 import { type EventOptions, followEvents } from "./follow-events.ts";
-import { type Reply, send } from "./send.ts";
+import { answerMs, type Reply, send } from "./send.ts";
 
 export interface Connection {
   url: string;
@@ -39,6 +39,11 @@ function toRequest(contract: Operation, input: object, base: string): { url: URL
 
   for (const [field, value] of fields) url.searchParams.set(field, String(value));
   return { url };
+}
+
+/** A read is answered at once unless it asks to wait. A write may be a whole plan, and giving up would not undo it. */
+function silenceLimit({ method }: Operation, input: { wait?: unknown; waitMs?: unknown }): number | undefined {
+  return method === "GET" && !input.wait ? answerMs + (Number(input.waitMs) || 0) : undefined;
 }
 
 function readReply({ status, headers, body }: Reply, url: URL): unknown {
@@ -78,7 +83,9 @@ export class MusterClient {
       ...(project && { [projectHeader]: project }),
       ...(idempotencyKey !== undefined && { [idempotencyHeader]: idempotencyKey }),
     };
-    return readReply(await send({ method: contract.method, url, headers, body, signal }), url) as OutputOf<Name>;
+    const silenceMs = silenceLimit(contract, input as object);
+    const reply = await send({ method: contract.method, url, headers, body, signal, silenceMs });
+    return readReply(reply, url) as OutputOf<Name>;
   }
 
   /** The project's events as they happen. It reconnects by itself, and misses none. */

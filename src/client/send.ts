@@ -11,6 +11,8 @@ export interface Exchange {
   headers: OutgoingHttpHeaders;
   body?: string | undefined;
   signal?: AbortSignal | undefined;
+  /** How long the relay may say nothing. By default, longer than any call waits. */
+  silenceMs?: number | undefined;
 }
 
 export interface Reply {
@@ -19,15 +21,23 @@ export interface Reply {
   body: string;
 }
 
-const silenceMs = limits.waitMs + 10_000;
+export const answerMs = 10_000;
 
-export async function send({ method, url, headers, body, signal }: Exchange): Promise<Reply> {
+export async function send({
+  method,
+  url,
+  headers,
+  body,
+  signal,
+  silenceMs = limits.waitMs + answerMs,
+}: Exchange): Promise<Reply> {
   const { request } = await (url.protocol === "https:" ? import("node:https") : import("node:http"));
+  const silence = new Error(`it said nothing for ${Math.round(silenceMs / 1000)} s`);
 
   try {
     const response = await new Promise<IncomingMessage>((resolve, reject) => {
       const outgoing = request(url, { method, headers, signal, timeout: silenceMs }, resolve);
-      outgoing.on("timeout", () => outgoing.destroy(new Error("it stopped answering")));
+      outgoing.on("timeout", () => outgoing.destroy(silence));
       outgoing.on("error", reject);
       outgoing.end(body);
     });
@@ -35,6 +45,8 @@ export async function send({ method, url, headers, body, signal }: Exchange): Pr
   } catch (error) {
     signal?.throwIfAborted();
     const message = `Cannot reach the relay at ${url.origin}: ${explain(error)}.`;
-    throw new MusterError("unreachable", message, "Start it with `muster up`.");
+    const hint =
+      error === silence ? "Try again, or restart it with `muster down` and `muster up`." : "Start it with `muster up`.";
+    throw new MusterError("unreachable", message, hint);
   }
 }

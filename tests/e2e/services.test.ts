@@ -26,6 +26,18 @@ test("up starts only what is not running, and a restart keeps the port and the t
   expect(machine.service("relay")).toMatchObject({ url: relay.url, token: relay.token });
 });
 
+test("status gives up on a paused relay after a short silence", async () => {
+  const machine = bareMachine();
+  await machine.json("up");
+  const { pid } = machine.service("relay");
+
+  process.kill(pid, "SIGSTOP");
+  const { code, stderr } = await machine.muster("status").finally(() => process.kill(pid, "SIGCONT"));
+
+  expect(stderr).toMatch(/it said nothing for 10 s.\nTry again, or restart it/);
+  expect(code).toBe(1);
+});
+
 test("several `up` at once start one relay and one runner", async () => {
   const machine = bareMachine();
   const results = await Promise.all([1, 2, 3].map(() => machine.json("up")));
