@@ -27,6 +27,7 @@ if (process.argv.includes("--tests")) install("tests/agent-clis", "Installing th
 const sources = [
   "package.json",
   "tsdown.config.ts",
+  "scripts/build.js",
   ...readdirSync("src", { recursive: true }).map((file) => join("src", file)),
 ];
 if (sources.some((file) => changedAt(file) > changedAt("dist/muster.js"))) {
