@@ -75,6 +75,8 @@ async function startLongTask(machine) {
   const work = checkpoint(machine, "work");
   await machine.runPlan([{ id: "a", run: `${work.command}; touch a` }], "--no-gate", "--detach");
   await work.reached();
+  // The command can get this far before the runner has noted its id.
+  await expect.poll(() => supervised(machine)).toHaveLength(1);
   return work;
 }
 
