@@ -5,6 +5,7 @@ import type { Home } from "../local/home.ts";
 import { readHomeConfig } from "../local/home-config.ts";
 import { findRelay, runnerIdOf } from "../local/services.ts";
 import { runCommands } from "./command-loop.ts";
+import { sweepGateWorktrees } from "./landing/sweep-gate-worktrees.ts";
 import { startMcpProxy } from "./mcp-proxy.ts";
 import { Supervisor } from "./processes/supervisor.ts";
 import { RelayLink } from "./relay-link.ts";
@@ -32,6 +33,7 @@ export async function runRunner({ home, log, stopping, onReady }: RunnerOptions)
   // A runner that was killed leaves its agents running, in workspaces that this one is about to use.
   await supervisor.stopAll();
   const proxy = await startMcpProxy(link, (token) => sessions.hasToken(token));
+  const removeGateWorktrees = sweepGateWorktrees({ home, supervisor }, log);
 
   try {
     await link.register({ id: runnerIdOf(home), name: hostname(), slots });
@@ -42,5 +44,6 @@ export async function runRunner({ home, log, stopping, onReady }: RunnerOptions)
   } finally {
     await supervisor.stopAll();
     proxy.close();
+    await removeGateWorktrees();
   }
 }
