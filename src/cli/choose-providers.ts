@@ -5,7 +5,7 @@ import { findProvider, installedProviders } from "../local/installed-providers.t
 import type { YamlFile } from "../local/yaml-file.ts";
 import { explain, MusterError } from "../protocol/errors.ts";
 import type { PlanFile } from "../protocol/plan-file.ts";
-import type { RepositoryConfig } from "../protocol/repository-config.ts";
+import { personReviewer, type RepositoryConfig } from "../protocol/repository-config.ts";
 
 interface Sources {
   home: HomeConfig;
@@ -32,6 +32,16 @@ export function chooseProvider({ home, config, plan, flag }: Sources): string | 
   for (const [index, { prompt, provider }] of tasks.entries()) {
     if (prompt !== undefined && provider !== undefined) check(provider, plan, ["tasks", index, "provider"]);
   }
+
+  const isProvider = (name: string): boolean => name !== personReviewer && name !== "none";
+  const { review, steward = "none" } = config.value.land;
+  for (const name of review.filter(isProvider)) check(name, config, ["land", "review"]);
+  if (steward !== "none") check(steward, config, ["land", "steward"]);
+  for (const name of plan.value.review?.filter(isProvider) ?? []) check(name, plan, ["review"]);
+  for (const [index, task] of tasks.entries()) {
+    for (const name of task.review?.filter(isProvider) ?? []) check(name, plan, ["tasks", index, "review"]);
+  }
+
   if (tasks.every(({ prompt, provider }) => prompt === undefined || provider !== undefined)) return undefined;
 
   if (flag !== undefined) check(flag);

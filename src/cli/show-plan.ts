@@ -83,6 +83,7 @@ export function requestLines(request: RequestView, { bold, yellow }: Colors): st
 }
 
 export const howToAnswer = 'Answer with `muster approve ID ["answer"]` or `muster deny ID`.';
+export const queuePaused = "The landing queue is paused, so nothing will land. Run `muster queue resume`.";
 export const runnerAway = "The runner is not running, so nothing is moving. Start it with `muster up`.";
 
 export function planLines(view: PlanView, colors: Colors): string[] {
@@ -95,6 +96,7 @@ export function planLines(view: PlanView, colors: Colors): string[] {
     `${colors.bold(view.id)} on ${plain(view.target)}: ${totalsLine(view)}`,
     ...(accounts.size > 0 ? [colors.dim(`Paid by ${plain([...accounts].join("; "))}. Costs are list prices.`)] : []),
     ...(view.status === "running" && !view.runnerOnline ? [colors.yellow(runnerAway)] : []),
+    ...(view.status === "running" && view.queuePaused ? [colors.yellow(queuePaused)] : []),
     ...view.requests.flatMap((request) => requestLines(request, colors)),
     ...(view.requests.length > 0 ? [howToAnswer] : []),
   ];

@@ -21,6 +21,7 @@ export type ProviderEntry = z.output<typeof providerEntry>;
 
 const homeConfig = section({
   slots: wholeNumber(1, 1000).default(16),
+  gates: wholeNumber(1, 1000).default(2),
   limits: relaySettings.prefault({}),
   providers: z
     .record(providerName, providerEntry)

@@ -4,6 +4,7 @@
 import { z } from "zod";
 import { messageParts } from "./commit-message.ts";
 import { approvalMode, id } from "./fields.ts";
+import { strategies } from "./repository-config.ts";
 import { turnOutcome } from "./statuses.ts";
 
 const commit = z.string().regex(/^[0-9a-f]{40,64}$/);
@@ -25,6 +26,8 @@ export type WorktreeSettings = z.infer<typeof worktreeSettings>;
 const site = z.object({
   repositoryId: id,
   target: z.string(),
+  /** Set where the target is a branch of this remote, and not of the repository itself. */
+  remote: z.string().optional(),
   environmentId: id.nullable(),
   worktrees: worktreeSettings.optional(),
 });
@@ -55,7 +58,26 @@ const launch = z.object({
 });
 export type Launch = z.infer<typeof launch>;
 
-const move = z.object({ site, submissionId: id, base: commit, candidate: commit });
+const work = z.object({
+  submissionId: id,
+  commit,
+  /** The target's commit when the work began. Null for work that Muster did not see begin. */
+  since: commit.nullable(),
+  message: z.string(),
+  trailers: z.record(z.string(), z.string()),
+});
+export type Work = z.infer<typeof work>;
+
+const inspection = z.object({
+  protect: z.array(z.string()),
+  guardTests: z.boolean(),
+  gate: z.string().nullable(),
+  unapproved: z.array(commit),
+});
+export type Inspection = z.infer<typeof inspection>;
+
+const findings = z.object({ paths: z.array(z.string()), concerns: z.array(z.string()), unapproved: z.array(commit) });
+const checksFailed = stepFailed.extend({ step: z.enum(["setup", "gate"]) });
 
 function outcome<const Name extends string>(name: Name): z.ZodObject<{ outcome: z.ZodLiteral<Name> }> {
   return z.object({ outcome: z.literal(name) });
@@ -69,6 +91,8 @@ export const commandTypes = {
       name: z.string(),
       setup: step.nullable(),
       inheritFrom: id.nullable(),
+      /** A branch or commit to start from, in place of the target. */
+      from: z.string().optional(),
     }),
     result: z.union([
       outcome("created").extend({ branch: z.string(), base: commit, inherited: z.boolean() }),
@@ -83,9 +107,15 @@ export const commandTypes = {
       message: z.string(),
       messageParts: messageParts.optional(),
       conflictedPaths: z.array(z.string()),
+      inspection,
     }),
     result: z.union([
-      outcome("pinned").extend({ commit, ownMessage: z.string().nullable(), acceptedMessage: z.string().optional() }),
+      outcome("pinned").extend({
+        commit,
+        ownMessage: z.string().nullable(),
+        acceptedMessage: z.string().optional(),
+        ...findings.shape,
+      }),
       outcome("unchanged"),
       outcome("refused").extend({ reason: z.string() }),
     ]),
@@ -107,23 +137,45 @@ export const commandTypes = {
     result: outcome("stopped").extend({ savedRef: z.string().nullable(), keptBecause: z.string().nullable() }),
   },
   "target.check": {
-    input: z.object({ site, checks }),
-    result: z.union([outcome("passed"), stepFailed]),
+    input: z.object({ site, checks, green: z.array(commit) }),
+    /** The tree is null if it was one of the green ones, and so was not tested. */
+    result: z.union([outcome("passed").extend({ tree: commit.nullable() }), stepFailed]),
   },
-  "landing.gate": {
-    input: z.object({ site, checks, submissionId: id, commit, since: commit, message: z.string() }),
-    result: z.union([
-      outcome("passed").extend({ base: commit, candidate: commit }),
-      outcome("unchanged"),
-      outcome("conflicted").extend({ paths: z.array(z.string()) }),
-      stepFailed,
-    ]),
+  "landing.stack": {
+    input: z.object({ site, strategy: z.enum(strategies), works: z.array(work) }),
+    result: outcome("stacked").extend({
+      base: commit,
+      baseTree: commit,
+      results: z.array(
+        z.intersection(
+          z.object({ submissionId: id }),
+          z.union([
+            outcome("stacked").extend({ candidate: commit, tree: commit }),
+            outcome("conflicted").extend({ paths: z.array(z.string()), against: z.string() }),
+            outcome("error").extend({ reason: z.string() }),
+            z.object({ outcome: z.enum(["unchanged", "deferred"]) }),
+          ]),
+        ),
+      ),
+    }),
+  },
+  "landing.check": {
+    input: z.object({ site, checks, base: commit, candidate: commit, tasks: z.array(z.string()) }),
+    result: z.union([outcome("passed"), checksFailed]),
   },
   "landing.move": {
-    input: move,
-    result: z.union([outcome("moved"), outcome("outdated"), outcome("obstructed").extend({ reason: z.string() })]),
+    input: z.object({ site, base: commit, layers: z.array(z.object({ submissionId: id, candidate: commit })).min(1) }),
+    result: z.union([
+      outcome("moved"),
+      outcome("outdated"),
+      outcome("obstructed").extend({
+        blocked: z.array(z.object({ submissionId: id, reason: z.string() })).min(1),
+        /** Whether `landing.watch` can tell when the obstacle has gone. */
+        clearsByItself: z.boolean(),
+      }),
+    ]),
   },
-  "landing.watch": { input: move, result: outcome("cleared") },
+  "landing.watch": { input: z.object({ site, base: commit, work: work.nullable() }), result: outcome("cleared") },
   "plan.release": { input: z.object({ environmentIds: z.array(id) }), result: outcome("released") },
 };
 

@@ -2,12 +2,13 @@ import { z } from "zod";
 import { role } from "./access.ts";
 import { timestamp } from "./fields.ts";
 import { deliveryState, messageView } from "./mail.ts";
-import { planStatus, requestKind, requestStatus, taskStatus, turnOutcome } from "./statuses.ts";
+import { holdCause, planStatus, requestKind, requestStatus, taskStatus, turnOutcome } from "./statuses.ts";
 
 const named = z.object({ name: z.string() });
 const because = z.object({ reason: z.string() });
 const failure = because.extend({ output: z.string() });
 const submission = z.object({ submissionId: z.string() });
+const review = submission.extend({ commit: z.string(), reviewer: z.string() });
 const restricted = z.object({
   participants: z.array(z.string()).nullable().describe("Who, besides admins, sees this event. Null for everyone."),
 });
@@ -50,13 +51,26 @@ export const eventData = {
   "submission.queued": submission.extend({ commit: z.string() }),
   "submission.refused": submission.extend(because.shape),
   "submission.unchanged": submission,
-  "submission.gating": submission.extend({ gate: z.string().nullable() }),
-  "submission.conflicted": submission.extend({ paths: z.array(z.string()) }),
+  "submission.gating": submission.extend({
+    gate: z.string().nullable(),
+    tasks: z.array(z.string()).describe("Those under this run. None for the bare target."),
+    isRetry: z.boolean(),
+  }),
+  "submission.flaked": submission.extend(failure.shape),
+  "submission.conflicted": submission.extend({ paths: z.array(z.string()), against: z.string() }),
   "submission.failed": submission.extend(failure.shape),
   "submission.outdated": submission,
-  "submission.held": submission.extend(because.shape),
+  "submission.held": submission.extend({ ...failure.shape, cause: holdCause }),
+  "submission.bumped": submission,
+  "submission.cancelled": submission,
   "submission.released": submission,
   "submission.landed": submission.extend({ commit: z.string() }),
+
+  "review.requested": review.extend({ reasons: z.array(z.string()) }),
+  "review.approved": review,
+  "review.refused": review.extend({ comments: z.string().nullable().describe("Null for a rejection.") }),
+  "queue.paused": z.object({ target: z.string() }),
+  "queue.resumed": z.object({ target: z.string() }),
 
   "message.sent": messageView.partial({ body: true, at: true }).extend({ ...restricted.shape, bytes: z.number() }),
   "message.reacted": restricted.extend({ id: z.string(), by: z.string(), emoji: z.string(), removed: z.boolean() }),

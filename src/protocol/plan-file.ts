@@ -16,6 +16,7 @@ import {
 import { limits } from "./limits.ts";
 import { findGraphProblems } from "./plan-graph.ts";
 import { findInputProblems } from "./plan-inputs.ts";
+import { reviewers } from "./repository-config.ts";
 
 /** Settings that a task takes from its plan unless it has its own. */
 const taskSettings = {
@@ -25,6 +26,7 @@ const taskSettings = {
   approvalMode: approvalMode.optional(),
   attempts: wholeNumber(0, 20).optional(),
   timeout: duration.optional(),
+  review: reviewers.optional(),
 };
 
 const taskEntry = section({

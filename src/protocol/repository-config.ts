@@ -16,7 +16,15 @@ import {
 
 const variableName = z.string().regex(/^[A-Za-z_]\w*$/, "Use letters, digits and underscores.");
 
+export const strategies = ["squash", "rebase", "merge"] as const;
+export type Strategy = (typeof strategies)[number];
+
+export const personReviewer = "person";
+/** Each is `person` or a provider. `none` stands for an empty list. */
+export const reviewers = listOf(providerName).transform((names) => names.filter((name) => name !== "none"));
+
 const shared = {
+  protect: listOf(text(1000)).default([]),
   setup: shellCommand.optional(),
   setupInputs: listOf(text(1000)).optional(),
   teardown: shellCommand.optional(),
@@ -26,9 +34,12 @@ const shared = {
   approvalMode: approvalMode.default("guarded"),
   provider: providerName.optional(),
   land: section({
-    strategy: oneOf(["squash"]).default("squash"),
+    strategy: oneOf(strategies).default("squash"),
     to: oneOf(["local"]).default("local"),
     batch: wholeNumber(1, 1000).default(16),
+    review: reviewers.default([]),
+    guardTests: flag.default(true),
+    steward: providerName.optional(),
   }).prefault({}),
   timeouts: section({
     setup: duration.default("30m"),

@@ -23,26 +23,30 @@ export type AgentState = z.infer<typeof agentState>;
 export const turnOutcome = z.enum(["succeeded", "failed", "cancelled", "interrupted", "suspended"]);
 export type TurnOutcome = z.infer<typeof turnOutcome>;
 
-export const workspaceStatus = z.enum(["active", "ready", "conflict", "merged", "abandoned"]);
+export const workspaceStatus = z.enum(["active", "ready", "conflict", "review_requested", "merged", "abandoned"]);
 export type WorkspaceStatus = z.infer<typeof workspaceStatus>;
 
-export const liveSubmissionStatuses = ["pinning", "queued", "gating", "moving", "held"] as const;
+export const liveSubmissionStatuses = ["pinning", "in-review", "queued", "gating", "moving", "held"] as const;
 export const submissionStatus = z.enum([
   ...liveSubmissionStatuses,
   "landed",
   "unchanged",
   "refused",
+  "returned",
   "conflicted",
   "failed",
   "cancelled",
 ]);
 export type SubmissionStatus = z.infer<typeof submissionStatus>;
 
+export const holdCause = z.enum(["obstacle", "red", "error"]);
+export type HoldCause = z.infer<typeof holdCause>;
+
 export function isLive(status: SubmissionStatus | undefined): boolean {
   return liveSubmissionStatuses.some((live) => live === status);
 }
 
-export const requestKind = z.enum(["permission", "question", "stop", "chain"]);
+export const requestKind = z.enum(["permission", "question", "stop", "chain", "review"]);
 export type RequestKind = z.infer<typeof requestKind>;
 
 export const requestStatus = z.enum(["open", "approved", "denied", "expired", "withdrawn"]);

@@ -22,6 +22,7 @@ export const requestView = z.object({
   title: z.string(),
   detail: z.string(),
   rules: z.array(z.string()).describe("What an answer of `always` would cover."),
+  commit: z.string().optional().describe("The commit that a review is of."),
   message: z.string().nullable().describe("What the person answered."),
   createdAt: timestamp,
 });
@@ -65,6 +66,7 @@ export type PlanSummary = z.infer<typeof planSummary>;
 export const planView = planSummary.extend({
   cursor: z.string().describe("The last event that this view includes."),
   runnerOnline: z.boolean(),
+  queuePaused: z.boolean(),
   waitsForPerson: z.boolean().describe("Only a person can move the plan on."),
   usage,
   tasks: z.array(taskView),
@@ -103,6 +105,31 @@ export const ownWorkspaceView = workspaceView.extend({
   next: z.string().describe("What the agent should do now."),
 });
 export type OwnWorkspaceView = z.infer<typeof ownWorkspaceView>;
+
+export const submissionView = z.object({
+  id: z.string(),
+  planId: z.string().nullable(),
+  taskId: z.string().nullable(),
+  status: submissionStatus,
+  target: z.string(),
+  title: z.string(),
+  commit: z.string().nullable().describe("The pinned commit."),
+  since: z.string().nullable().describe("The target's commit when the work began."),
+  base: z.string().nullable().describe("Once it has landed, the target's commit before it."),
+  candidate: z.string().nullable().describe("Once it has landed, the target's commit with it."),
+  reviewer: z.string().nullable().describe("Whose review it waits for."),
+  reason: z.string().nullable(),
+  createdAt: timestamp,
+});
+export type SubmissionView = z.infer<typeof submissionView>;
+
+export const queueView = z.object({
+  repositoryId: z.string(),
+  target: z.string(),
+  paused: z.boolean(),
+  submissions: z.array(submissionView),
+});
+export type QueueView = z.infer<typeof queueView>;
 
 export const runnerView = z.object({
   id: z.string(),

@@ -5,7 +5,7 @@ import { accessHandlers } from "./access/index.ts";
 import { agentCommandEnds, agentHandlers } from "./agents/index.ts";
 import type { Handlers } from "./call.ts";
 import { historyHandlers } from "./history/index.ts";
-import { landingCommandEnds } from "./landing/index.ts";
+import { landingCommandEnds, queueHandlers } from "./landing/index.ts";
 import { mailHandlers } from "./mail/index.ts";
 import { finishPlanIfOver, planCommandEnds, planHandlers } from "./plans/index.ts";
 import { requestHandlers } from "./requests/index.ts";
@@ -19,6 +19,7 @@ export const handlers: Handlers<OperationName> = {
   ...historyHandlers,
   ...mailHandlers,
   ...planHandlers,
+  ...queueHandlers,
   ...requestHandlers,
   ...runnerHandlers(commandEnds, finishPlanIfOver),
 };

@@ -4,6 +4,7 @@ import type { Logger } from "pino";
 import { forgetOldReplies } from "./access/index.ts";
 import { markSilentAgents, stopOverdueTurns } from "./agents/index.ts";
 import type { Job, JobContext } from "./job.ts";
+import { forgetOldVerdicts } from "./landing/index.ts";
 import { endVainWaits, forgetOldMail, indexNewMail } from "./mail/index.ts";
 import { startWaitingTasks } from "./plans/index.ts";
 import { expireRequests } from "./requests/index.ts";
@@ -19,6 +20,7 @@ const jobs: { run: Job; everyMs: number }[] = [
   { run: endVainWaits, everyMs: 1000 },
   { run: indexNewMail, everyMs: 1000 },
   { run: forgetOldMail, everyMs: 3_600_000 },
+  { run: forgetOldVerdicts, everyMs: 3_600_000 },
   { run: forgetOldReplies, everyMs: 3_600_000 },
 ];
 

@@ -1,8 +1,10 @@
 import { forgetEnvironment } from "../local/environment.ts";
 import type { CommandType } from "../protocol/commands.ts";
 import type { Executor } from "./job.ts";
-import { checkTarget, gateSubmission } from "./landing/gate.ts";
-import { moveTarget, watchObstacle } from "./landing/move-target.ts";
+import { checkCandidate, checkTarget } from "./landing/gate.ts";
+import { moveTarget } from "./landing/move-target.ts";
+import { stackBatch } from "./landing/stack.ts";
+import { watchHeld } from "./landing/watch.ts";
 import { runTurn } from "./turns/run-turn.ts";
 import { createWorkspace } from "./workspaces/create.ts";
 import { retireWorkspace } from "./workspaces/retire.ts";
@@ -13,9 +15,10 @@ export const executors: { [Type in CommandType]: Executor<Type> } = {
   "workspace.submit": submitWorkspace,
   "turn.run": runTurn,
   "target.check": checkTarget,
-  "landing.gate": gateSubmission,
+  "landing.stack": stackBatch,
+  "landing.check": checkCandidate,
   "landing.move": moveTarget,
-  "landing.watch": watchObstacle,
+  "landing.watch": watchHeld,
 
   async "agent.stop"(job, input) {
     await job.sessions.end(input.workspaceId);

@@ -1,5 +1,6 @@
 // What the code that carries out a command is given.
 
+import type { LimitFunction } from "p-limit";
 import { type Environment, loadEnvironment } from "../local/environment.ts";
 import { branchRef, Git } from "../local/git.ts";
 import type { Home } from "../local/home.ts";
@@ -23,6 +24,8 @@ export interface Machine {
   link: RelayLink;
   supervisor: Supervisor;
   sessions: Sessions;
+  /** Caps the gates that run at once on this machine. */
+  gateSlots: LimitFunction;
   /** Where agents reach MCP. */
   mcpUrl: string;
   /** Fires when the runner is stopped in good order, and not when it crashes. */
@@ -57,8 +60,13 @@ export function openRepository(
   return { ...location, target, environment, worktrees, git: new Git(location.checkout, environment.variables) };
 }
 
-export async function targetCommit({ git, target }: Repository): Promise<string> {
-  const commit = await git.commitOf(branchRef(target));
+export function targetRef({ target }: Pick<Repository, "target">): string {
+  return branchRef(target);
+}
+
+export async function targetCommit(repository: Repository): Promise<string> {
+  const { git, target } = repository;
+  const commit = await git.commitOf(targetRef(repository));
   if (commit) return commit;
   throw new MusterError("not_found", `The target branch "${target}" is gone.`, "Create it again to go on.");
 }

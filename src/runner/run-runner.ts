@@ -1,5 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { hostname } from "node:os";
+import pLimit from "p-limit";
 import type { Logger } from "pino";
 import type { Home } from "../local/home.ts";
 import { readHomeConfig } from "../local/home-config.ts";
@@ -24,7 +25,7 @@ interface RunnerOptions {
 export async function runRunner({ home, log, stopping: toldToStop, onReady }: RunnerOptions): Promise<void> {
   const crashed = exitOnCrash(home, log);
   const stopping = AbortSignal.any([toldToStop, crashed]);
-  const { slots } = readHomeConfig(home);
+  const { slots, gates } = readHomeConfig(home);
   const supervisor = new Supervisor(home);
   const sessions = new Sessions();
   setMaxListeners(0, stopping);
@@ -42,7 +43,11 @@ export async function runRunner({ home, log, stopping: toldToStop, onReady }: Ru
   try {
     await link.register({ id: runnerIdOf(home), name: hostname(), slots });
     onReady();
-    await runCommands({ home, link, supervisor, sessions, mcpUrl: proxy.url, toldToStop }, stopping, log);
+    await runCommands(
+      { home, link, supervisor, sessions, gateSlots: pLimit(gates), mcpUrl: proxy.url, toldToStop },
+      stopping,
+      log,
+    );
   } catch (error) {
     if (!stopping.aborted) throw error;
   } finally {

@@ -21,9 +21,12 @@ function toneOf(event: MusterEvent): Tone | undefined {
     case "mail.unanswered":
     case "agent.notice":
     case "submission.refused":
+    case "submission.flaked":
+    case "review.refused":
     case "request.opened":
       return "yellow";
     case "message.sent":
+    case "review.approved":
     case "task.started":
     case "task.retried":
     case "request.closed":

@@ -5,7 +5,7 @@ import { isSuccess } from "../../protocol/statuses.ts";
 import type { PlanView } from "../../protocol/views.ts";
 import type { Context } from "../context.ts";
 import { plain } from "../output.ts";
-import { planDocument, planLines, runnerAway } from "../show-plan.ts";
+import { planDocument, planLines, queuePaused, runnerAway } from "../show-plan.ts";
 import { eventLines } from "./event-lines.ts";
 import { InlineAnswers } from "./inline-answers.ts";
 import { Screen } from "./screen.ts";
@@ -63,6 +63,7 @@ async function watchUntilOver(
       if (!latest.view.runnerOnline && latest.view.status === "running" && view?.runnerOnline !== false) {
         answers.print([colors.yellow(runnerAway)]);
       }
+      if (latest.view.queuePaused && !view?.queuePaused) answers.print([colors.yellow(queuePaused)]);
       isAway = false;
       view = latest.view;
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { flag, name, section, tags, text } from "../fields.ts";
+import { flag, name, oneOf, section, tags, text } from "../fields.ts";
 import { limits } from "../limits.ts";
 import { agentView, ownWorkspaceView, workspaceView } from "../views.ts";
 import { operation } from "./operation.ts";
@@ -74,6 +74,8 @@ export const agentOperations = {
         .max(limits.messageCharacters)
         .optional()
         .describe("The commit message: a short imperative subject, a blank line, then what changed and why."),
+      review: flag.optional().describe("Have the person review it first."),
+      verdict: oneOf(["approve", "changes"]).optional().describe("Only if your task is a review."),
     }),
     output: ownWorkspaceView,
   }),

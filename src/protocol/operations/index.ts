@@ -5,6 +5,7 @@ import { channelOperations } from "./channels.ts";
 import { historyOperations } from "./history.ts";
 import { messageOperations } from "./messages.ts";
 import { planOperations } from "./plans.ts";
+import { queueOperations } from "./queue.ts";
 import { requestOperations } from "./requests.ts";
 import { runnerOperations } from "./runners.ts";
 
@@ -17,6 +18,7 @@ export const operations = {
   ...messageOperations,
   ...channelOperations,
   ...planOperations,
+  ...queueOperations,
   ...requestOperations,
   ...historyOperations,
   ...runnerOperations,

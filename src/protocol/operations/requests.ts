@@ -27,6 +27,11 @@ export const requestOperations = {
       requestId: z.string(),
       decision,
       message: text(limits.messageCharacters).optional(),
+      commit: z
+        .string()
+        .regex(/^[0-9a-f]{7,64}$/i)
+        .optional()
+        .describe("For a review: refuse unless it is of this commit."),
       always: z.boolean().default(false).describe("Give the same answer in this repository from now on."),
     }),
     output: requestView,

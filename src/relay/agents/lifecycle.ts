@@ -20,14 +20,17 @@ interface Spawn {
   site: Site;
   setup: Step | null;
   inheritFrom: string | null;
+  from: string | undefined;
+  /** The name to give it, if that is free. */
+  name: string;
 }
 
 /** Records an agent and has its workspace made. `workspace.created` or `workspace.failed` follows. */
 export async function spawnAgent(tx: Transaction, spawn: Spawn): Promise<AgentRow> {
-  const { planId, taskId, provider, runnerId, site, setup, inheritFrom } = spawn;
+  const { planId, taskId, provider, runnerId, site, setup, inheritFrom, from } = spawn;
   const agent = newAgentRow(tx, {
     id: newId("agent"),
-    name: await freeName(tx.db, tx.projectId, taskId),
+    name: await freeName(tx.db, tx.projectId, spawn.name),
     kind: "spawned",
     state: "starting",
     provider,
@@ -57,7 +60,7 @@ export async function spawnAgent(tx: Transaction, spawn: Spawn): Promise<AgentRo
     tx,
     "workspace.create",
     { ...workspaceAddress({ agent, workspace }), ownerId: agent.id },
-    { site, workspaceId: workspace.id, name: agent.name, setup, inheritFrom },
+    { site, workspaceId: workspace.id, name: agent.name, setup, inheritFrom, from },
   );
   return agent;
 }

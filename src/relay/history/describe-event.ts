@@ -47,13 +47,27 @@ const descriptions: { [Type in EventType]: (data: EventData<Type>) => string } =
   "submission.queued": ({ commit }) => `handed in ${shortCommit(commit)}`,
   "submission.refused": ({ reason }) => `could not hand in its work: ${line(reason)}`,
   "submission.unchanged": () => "has nothing to land",
-  "submission.gating": ({ gate }) => (gate ? `at the gate: ${firstLine(gate)}` : "landing without a gate"),
+  "submission.gating": ({ gate, tasks, isRetry }) => {
+    if (tasks.length === 0) return "failed the gate, so the target is being tested without it";
+    const others = tasks.length > 1 ? ` with ${listSome(tasks.slice(0, -1), 5)}` : "";
+    return `at the gate${isRetry ? " again, in case it was a flake" : others}: ${firstLine(gate ?? "")}`;
+  },
+  "submission.flaked": ({ reason }) => `the gate is flaky: it failed and then passed on the same tree. ${line(reason)}`,
+  "submission.bumped": () => "was put at the front of the queue",
+  "submission.cancelled": () => "was taken out of the queue",
   "submission.conflicted": ({ paths }) => `conflicts with the target in ${listSome(paths)}`,
   "submission.failed": ({ reason }) => line(reason),
   "submission.outdated": () => "the target moved, so it will be tested again",
   "submission.held": ({ reason }) => `cannot land yet: ${line(reason)}`,
   "submission.released": () => "back in the queue",
   "submission.landed": ({ commit }) => `moved the target to ${shortCommit(commit)}`,
+
+  "review.requested": ({ commit, reviewer }) => `${shortCommit(commit)} waits for a review by ${reviewer}`,
+  "review.approved": ({ commit, reviewer }) => `${shortCommit(commit)} was approved by ${reviewer}`,
+  "review.refused": ({ reviewer, comments }) =>
+    comments ? `${reviewer} asked for changes: ${line(comments)}` : `${reviewer} rejected it`,
+  "queue.paused": ({ target }) => `paused the queue for ${target}`,
+  "queue.resumed": ({ target }) => `resumed the queue for ${target}`,
 
   "message.sent": ({ from, to, body = "" }) => `${from} → ${to}: ${firstLine(body.slice(0, 1000), 200)}`,
   "message.reacted": ({ id, by, emoji, removed }) => `${by} ${removed ? "took back" : "gave"} ${emoji} on ${id}`,

@@ -1,3 +1,13 @@
-export { landingCommandEnds } from "./command-ends.ts";
-export { gateLane, requeueSubmission } from "./queue.ts";
-export { cancelSubmission, findSubmission, submit, type Terms } from "./submissions.ts";
+import { batchCommandEnds } from "./batch-ends.ts";
+import { submissionCommandEnds } from "./submissions.ts";
+
+export { queueHandlers } from "./handlers.ts";
+export { findQueue, findSubmission } from "./queries.ts";
+export { gateLane } from "./queue.ts";
+export { failReview, passReview, passToPerson } from "./review.ts";
+export { cancelSubmission, requeueSubmission, submit } from "./submissions.ts";
+export { forgetOldVerdicts, listGreen, recordGreen } from "./verdicts.ts";
+
+export const landingCommandEnds = { ...batchCommandEnds, ...submissionCommandEnds };
+export type { TrackRecord } from "./batch-size.ts";
+export type { Batch } from "./next-step.ts";

@@ -1,36 +1,40 @@
 // A submission's life:
 //
-//   pinning → queued → gating → moving → landed
-//      ↓         ↑        ↓        ↓
-//   refused      └──── held ←──────┘      (an obstacle or an error; a moved target goes straight to queued)
-//   unchanged          conflicted, failed
+//   pinning → in-review → queued ⇄ gating ⇄ moving → landed
+//      ↓          ↓         ↑        ↓        ↓
+//   refused    returned     └────── held ←────┘
+//   unchanged                      conflicted, failed, unchanged
 //
 // It can be cancelled at any point before the target moves.
 
-import type { Checks, Site } from "../../protocol/commands.ts";
-import { commitMessage } from "../../protocol/commit-message.ts";
+import { commitMessage, type MessageParts } from "../../protocol/commit-message.ts";
 import { newId } from "../../protocol/ids.ts";
 import { isLive } from "../../protocol/statuses.ts";
-import { type Spawned, subjectOf, workspaceAddress } from "../agents/index.ts";
-import { issueCommand, withdrawCommands } from "../runners/index.ts";
+import { type Spawned, subjectOf, updateWorkspace, workspaceAddress } from "../agents/index.ts";
+import { type CommandEnds, issueCommand, withdrawCommands } from "../runners/index.ts";
 import type { Transaction } from "../store/store.ts";
-import { type Database, fromJson, type MessageParts, type SubmissionRow, toJson } from "../store/tables.ts";
-import { advanceQueue, updateSubmission } from "./queue.ts";
+import { fromJson, type SubmissionRow, type Terms, toJson } from "../store/tables.ts";
+import { markUnchanged } from "./outcomes.ts";
+import { findSubmission, openQueue, updateQueue, updateSubmission } from "./queries.ts";
+import { advanceQueue, withdrawFromBatch } from "./queue.ts";
+import { listUnapproved, startReview } from "./review.ts";
 
-export interface Terms {
-  site: Site;
-  checks: Checks;
-}
-
-export async function findSubmission(db: Database, id: string | null): Promise<SubmissionRow | undefined> {
-  if (id === null) return undefined;
-  return db.selectFrom("submissions").selectAll().where("id", "=", id).executeTakeFirst();
+export interface NewSubmission {
+  terms: Terms;
+  message: MessageParts;
+  /** See `Work.since`. */
+  since: string | null;
+  /** Reviewers beyond those of the terms. */
+  reviewers: string[];
+  /** It goes ahead of what was handed in up to this long before it, and of nothing older. */
+  headStartMs: number;
 }
 
 /** Has the workspace's work committed and pinned. `submission.queued`, `.refused` or `.unchanged` follows. */
-export async function submit(tx: Transaction, spawned: Spawned, terms: Terms, message: MessageParts): Promise<string> {
+export async function submit(tx: Transaction, spawned: Spawned, submission: NewSubmission): Promise<string> {
+  const { terms, message, since, reviewers, headStartMs } = submission;
   const { agent, workspace } = spawned;
-  const { site } = terms;
+  const { site, checks, protection } = terms;
   const id = newId("submission");
 
   await tx.db
@@ -45,6 +49,10 @@ export async function submit(tx: Transaction, spawned: Spawned, terms: Terms, me
       terms: toJson(terms),
       message: toJson(message),
       status: "pinning",
+      since,
+      rank: tx.now - headStartMs,
+      review: toJson({ reviewers: [...new Set([...terms.reviewers, ...reviewers])], reasons: [] }),
+      judgeAnyway: 0,
       conflictedPaths: toJson<string[]>([]),
       createdAt: tx.now,
     })
@@ -53,8 +61,7 @@ export async function submit(tx: Transaction, spawned: Spawned, terms: Terms, me
   const conflicts = await tx.db
     .selectFrom("submissions")
     .select("conflictedPaths")
-    .where("agentId", "=", agent.id)
-    .where("status", "=", "conflicted")
+    .where((row) => row.and({ planId: agent.planId ?? "", taskId: agent.taskId ?? "", status: "conflicted" }))
     .execute();
   await issueCommand(
     tx,
@@ -67,6 +74,11 @@ export async function submit(tx: Transaction, spawned: Spawned, terms: Terms, me
       message: commitMessage(message),
       messageParts: message,
       conflictedPaths: [...new Set(conflicts.flatMap((row) => fromJson(row.conflictedPaths)))],
+      inspection: {
+        ...protection,
+        gate: checks.gate?.run ?? null,
+        unapproved: await listUnapproved(tx, site.repositoryId),
+      },
     },
   );
   return id;
@@ -77,7 +89,55 @@ export async function cancelSubmission(tx: Transaction, id: string | null): Prom
   const submission = await findSubmission(tx.db, id);
   if (!submission || !isLive(submission.status)) return;
 
-  await withdrawCommands(tx, submission.id, ["workspace.submit", "landing.gate", "landing.move", "landing.watch"]);
-  await updateSubmission(tx, submission.id, { status: "cancelled" });
+  await withdrawCommands(tx, submission.id, ["workspace.submit", "landing.watch"]);
+  await updateSubmission(tx, submission, { status: "cancelled" });
+  await withdrawFromBatch(tx, submission);
+  tx.emit("submission.cancelled", submission, { submissionId: submission.id });
+}
+
+/** Gives a held submission its old place in the queue. `terms` means that the person asked for this. */
+export async function requeueSubmission(tx: Transaction, submission: SubmissionRow, terms?: Terms): Promise<void> {
+  if (terms && submission.heldFor === "red") {
+    await updateSubmission(tx, submission, { judgeAnyway: 1 });
+    await updateQueue(tx, await openQueue(tx, submission), { redTree: null });
+  }
+
+  await withdrawCommands(tx, submission.id, ["landing.watch"]);
+  await updateSubmission(tx, submission, {
+    status: "queued",
+    heldFor: null,
+    reason: null,
+    ...(terms && { terms: toJson(terms) }),
+  });
+  tx.emit("submission.released", submission, { submissionId: submission.id });
   advanceQueue(tx, submission);
 }
+
+export const submissionCommandEnds: CommandEnds<"workspace.submit" | "landing.watch"> = {
+  async "workspace.submit"(tx, submissionId, end) {
+    const submission = await findSubmission(tx.db, submissionId);
+    if (submission?.status !== "pinning" || end.outcome === "withdrawn") return;
+    if (end.outcome === "unchanged") return markUnchanged(tx, submission);
+
+    if (end.outcome !== "pinned") {
+      await updateSubmission(tx, submission, { status: "refused", reason: end.reason });
+      return tx.emit("submission.refused", submission, { submissionId, reason: end.reason });
+    }
+
+    const message = toJson({
+      ...fromJson(submission.message),
+      ownMessage: end.ownMessage,
+      accepted: end.acceptedMessage,
+    });
+    await updateSubmission(tx, submission, { commit: end.commit, message, paths: toJson(end.paths) });
+    await updateWorkspace(tx, submission.agentId, { status: "ready" });
+    tx.emit("submission.queued", submission, { submissionId, commit: end.commit });
+    await startReview(tx, submission, end);
+  },
+
+  async "landing.watch"(tx, submissionId, end) {
+    const submission = await findSubmission(tx.db, submissionId);
+    // After an error it stays held, and the request that is already open is the way on.
+    if (submission?.status === "held" && end.outcome === "cleared") await requeueSubmission(tx, submission);
+  },
+};

@@ -1,15 +1,14 @@
+import { recordGreen } from "../landing/index.ts";
 import type { CommandEnds } from "../runners/index.ts";
-import { fromJson } from "../store/tables.ts";
-import { getPlan, updatePlan } from "./queries.ts";
 
 export const planCommandEnds: CommandEnds<"target.check" | "plan.release"> = {
-  async "target.check"(tx, planId, end) {
+  async "target.check"(tx, planId, end, { site, checks }) {
     if (end.outcome === "withdrawn") return;
 
-    const { target } = fromJson((await getPlan(tx.db, tx.projectId, planId)).config);
+    const { target } = site;
     const output = end.outcome === "failed" ? end.output : "";
     const failure = end.outcome === "passed" ? null : { reason: end.reason, output };
-    if (end.outcome === "failed") await updatePlan(tx, planId, { redTarget: end.reason });
+    if (end.outcome === "passed" && end.tree) await recordGreen(tx, { site, checks }, end.tree);
     tx.emit("plan.checked", { planId }, { target, failure });
   },
 

@@ -5,7 +5,7 @@ import type { ParsedInputOf } from "../../protocol/operations/index.ts";
 import type { TaskEntry } from "../../protocol/plan-file.ts";
 import { fillPrompt, inputVariables, resolveInputs } from "../../protocol/plan-inputs.ts";
 import { clip, firstLine } from "../../protocol/text.ts";
-import { gateLane } from "../landing/index.ts";
+import { gateLane, listGreen } from "../landing/index.ts";
 import { getRunner, issueCommand } from "../runners/index.ts";
 import { inBatches, type Transaction } from "../store/store.ts";
 import { type PlanRow, type TaskRow, type TaskSpec, toJson } from "../store/tables.ts";
@@ -26,6 +26,7 @@ export const notStarted = {
   reminded: 0,
   returns: 0,
   interruptions: 0,
+  steward: null,
   cascaded: 0,
   reason: null,
   startedAt: null,
@@ -53,6 +54,7 @@ function specOf(entry: TaskEntry, { plan, config }: NewPlan, inputs: Record<stri
     effort: entry.effort ?? inherited?.effort ?? null,
     approvalMode: entry.approvalMode ?? plan.approvalMode ?? config.approvalMode,
     tags: entry.tags,
+    reviewers: entry.review ?? plan.review,
     attempts: entry.attempts ?? plan.attempts ?? defaultAttempts,
     timeoutMs: toMs(entry.timeout ?? plan.timeout ?? defaultTimeout),
   };
@@ -92,7 +94,6 @@ export async function createPlan(tx: Transaction, input: NewPlan): Promise<PlanR
     variables: toJson(inputVariables(inputs)),
     concurrency: file.concurrency,
     environmentIds: toJson(environmentId ? [environmentId] : []),
-    redTarget: null,
     createdAt: tx.now,
     finishedAt: null,
   };
@@ -105,7 +106,12 @@ export async function createPlan(tx: Transaction, input: NewPlan): Promise<PlanR
   // In the gate's lane, the verdict on the bare target comes before any on a submission.
   if (config.gate !== null) {
     const address = { runnerId, planId, ownerId: planId, lane: gateLane(repositoryId) };
-    await issueCommand(tx, "target.check", address, termsOf(plan));
+    const terms = termsOf(plan);
+    await issueCommand(tx, "target.check", address, {
+      site: terms.site,
+      checks: terms.checks,
+      green: await listGreen(tx, terms),
+    });
   }
   scheduleTasks(tx);
   return plan;

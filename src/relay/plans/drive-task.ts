@@ -1,6 +1,7 @@
 // The steps that move a task along once it has an agent.
 
 import { personName } from "../../protocol/mail.ts";
+import { personReviewer } from "../../protocol/repository-config.ts";
 import { isLive } from "../../protocol/statuses.ts";
 import { firstLine, paragraphs } from "../../protocol/text.ts";
 import { getSpawned, lastTurn, type Spawned, startTurn, stopAgent } from "../agents/index.ts";
@@ -12,7 +13,7 @@ import { fromJson, type TaskRow } from "../store/tables.ts";
 import { failTask } from "./finish-task.ts";
 import { type NextStep, nextStep } from "./next-step.ts";
 import { instructions, personsAnswer } from "./prompts.ts";
-import { isCommand, type TaskInPlan, termsOf, updatePlan, updateTask } from "./queries.ts";
+import { isCommand, providerOf, type TaskInPlan, termsOf, updateTask } from "./queries.ts";
 import { startTask } from "./scheduler.ts";
 
 export function agentOf(tx: Transaction, task: TaskRow): Promise<Spawned> {
@@ -33,18 +34,20 @@ export async function promptAgent(
   const spawned = await agentOf(tx, task);
   const config = fromJson(plan.config);
   const { work, model, effort, approvalMode, timeoutMs } = fromJson(task.spec);
+  const provider = providerOf(task);
   const commands = [config.setup, config.gate].filter((command) => typeof command === "string");
 
   if (feedback) await updateTask(tx, task, { feedbackSent: 1 });
   await startTurn(tx, spawned, {
     site: termsOf(plan).site,
-    brief: work,
+    brief: task.steward && task.provider === "command" ? `The task was to run this command: ${work}` : work,
     message: paragraphs(message, feedback) || null,
     timeoutMs,
     launch: {
-      provider: task.provider,
-      model,
-      effort,
+      provider,
+      // A model belongs to the provider that it was chosen for.
+      model: provider === task.provider ? model : null,
+      effort: provider === task.provider ? effort : null,
       policy: { mode: approvalMode, commands, allow: config.allow },
       instructions: instructions(spawned.agent.name, spawned.workspace.branch ?? "", config, approvalMode),
       variables: { ...fromJson(plan.variables), MUSTER_PLAN: plan.id, MUSTER_TASK: task.taskId },
@@ -53,24 +56,47 @@ export async function promptAgent(
 }
 
 /** Submits the workspace as it stands, in place of any earlier submission that is still waiting. */
-export async function handIn(tx: Transaction, { plan, task }: TaskInPlan, summary: string | null): Promise<void> {
+export async function handIn(
+  tx: Transaction,
+  { plan, task }: TaskInPlan,
+  summary: string | null,
+  wantsReview = false,
+): Promise<void> {
   const spawned = await agentOf(tx, task);
-  const { work, message } = fromJson(task.spec);
+  const { work, message, from, reviewers = [] } = fromJson(task.spec);
 
   await cancelSubmission(tx, task.submissionId);
-  await withdrawRequests(tx, { agentId: spawned.agent.id, kind: "stop" });
-  const submissionId = await submit(tx, spawned, termsOf(plan), {
-    summary: message ?? summary ?? task.summary,
-    ownMessage: null,
-    title: isCommand(task) ? `Run the task ${task.taskId}` : firstLine(work, 500),
-    description: work,
-    trailers: {
-      "Muster-Plan": plan.id,
-      "Muster-Task": task.taskId,
-      "Muster-Agent": `${spawned.agent.name} (${task.provider})`,
+  for (const kind of ["stop", "review"] as const) await withdrawRequests(tx, { agentId: spawned.agent.id, kind });
+  const submissionId = await submit(tx, spawned, {
+    terms: termsOf(plan),
+    since: from === undefined ? spawned.workspace.base : null,
+    reviewers: wantsReview ? [...reviewers, personReviewer] : reviewers,
+    headStartMs: await headStartOf(tx, task),
+    message: {
+      summary: message ?? summary ?? task.summary,
+      ownMessage: null,
+      title: task.provider === "command" ? `Run the task ${task.taskId}` : firstLine(work, 500),
+      description: work,
+      trailers: {
+        "Muster-Plan": plan.id,
+        "Muster-Task": task.taskId,
+        "Muster-Agent": `${spawned.agent.name} (${providerOf(task)})`,
+      },
     },
   });
   await updateTask(tx, task, { submissionId, summary: summary ?? task.summary });
+}
+
+/** A minute for each task that waits for this one, and for each time that it has come back, up to ten. */
+async function headStartOf({ db }: Transaction, { planId, taskId, returns }: TaskRow): Promise<number> {
+  const dependants = await db
+    .selectFrom("needs")
+    .select("taskId")
+    .where("planId", "=", planId)
+    .where("neededId", "=", taskId)
+    .limit(10)
+    .execute();
+  return Math.min(10, dependants.length + returns) * 60_000;
 }
 
 export async function askPerson(
@@ -88,11 +114,8 @@ export async function resumeTask(tx: Transaction, held: TaskInPlan, answer: stri
   const submission = await findSubmission(tx.db, task.submissionId);
   await updateTask(tx, task, { reminded: 0, interruptions: 0 });
 
-  const failedOnRedTarget = submission?.status === "failed" && task.feedback === null;
-  if (failedOnRedTarget) await updatePlan(tx, plan.id, { redTarget: null });
-  if (submission && (submission.status === "held" || failedOnRedTarget)) {
-    return requeueSubmission(tx, submission, termsOf(plan));
-  }
+  if (submission?.status === "held") return requeueSubmission(tx, submission, termsOf(plan));
+  if (isCommand(task)) return takeStep(tx, held, { do: "run-again" });
 
   const { agent } = await agentOf(tx, task);
   if (agent.state === "idle" && !isLive(submission?.status)) return promptAgent(tx, held, personsAnswer(answer));

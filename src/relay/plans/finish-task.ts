@@ -8,7 +8,7 @@ import { cancelSubmission } from "../landing/index.ts";
 import { inboxOf } from "../mail/index.ts";
 import { withdrawRequests } from "../requests/index.ts";
 import type { Transaction } from "../store/store.ts";
-import type { Tables, TaskRow } from "../store/tables.ts";
+import { fromJson, type Tables, type TaskRow } from "../store/tables.ts";
 import { finishPlanIfOver } from "./finish-plan.ts";
 import { updateTask } from "./queries.ts";
 import { scheduleTasks } from "./scheduler.ts";
@@ -65,7 +65,8 @@ export async function abandonTask(
 ): Promise<void> {
   if (!isOpen(task.status)) return;
 
-  await recordEnd(tx, task, { status, commit: null, reason });
+  // A review that gives no verdict passes to the person, and fails no plan.
+  await recordEnd(tx, task, { status: fromJson(task.spec).reviews ? "skipped" : status, commit: null, reason });
   await cancelSubmission(tx, task.submissionId);
   if (task.agentId) await stopAgent(tx, task.agentId);
 }

@@ -1,7 +1,7 @@
 // Everything that Muster says to an agent.
 
 import type { ApprovalMode } from "../../protocol/fields.ts";
-import type { PinnedConfig } from "../../protocol/repository-config.ts";
+import type { PinnedConfig, Strategy } from "../../protocol/repository-config.ts";
 import { listSome, paragraphs } from "../../protocol/text.ts";
 
 const handIn = "call relay_workspace_ready";
@@ -27,18 +27,48 @@ export function instructions(agent: string, branch: string, config: PinnedConfig
   );
 }
 
-export function conflictFeedback(target: string, paths: string[]): string {
+/** Commits that are to be replayed one by one must each apply, which a merge on top of them does not achieve. */
+function catchUp(target: string, strategy: Strategy): string {
+  return `\`git ${strategy === "rebase" ? "rebase" : "merge"} ${target}\``;
+}
+
+export function conflictFeedback(target: string, strategy: Strategy, paths: string[], against: string): string {
   return paragraphs(
     `Your work did not land. ${target} has moved on, and conflicts with it in: ${listSome(paths, 50)}`,
-    `Run \`git merge ${target}\`, resolve each conflict so that both changes keep their purpose, and commit the merge. Then ${handIn} again.`,
+    against && `This is what landed there, and why:\n\n<landed>\n${against}\n</landed>`,
+    `Run ${catchUp(target, strategy)}, resolve each conflict so that both changes keep their purpose, and finish it. Then ${handIn} again.`,
   );
 }
 
-export function gateFeedback(target: string, reason: string, output: string): string {
+export function stewardBrief(conflict: string): string {
+  return paragraphs(
+    "You are the steward of the task above. Its author did the work and could not land it. Do not redo the task: only settle the conflict, and never by keeping one side unread. If the two cannot both hold, ask the person.",
+    conflict,
+  );
+}
+
+export function gateFeedback(target: string, strategy: Strategy, reason: string, output: string): string {
   return paragraphs(
     `Your work did not land. ${reason} The end of its output:`,
     `<output>\n${output}\n</output>`,
-    `It ran on your work combined with the latest ${target}. If it passes in your worktree, run \`git merge ${target}\` first. Fix the cause, without weakening the tests, then ${handIn} again.`,
+    `It ran on your work combined with the latest ${target}. If it passes in your worktree, run ${catchUp(target, strategy)} first. Fix the cause, without weakening the tests, then ${handIn} again.`,
+  );
+}
+
+export function reviewFeedback(reason: string, comments: string): string {
+  return paragraphs(
+    `Your work did not land. ${reason}`,
+    `<review>\n${comments}\n</review>`,
+    `Make the changes, then ${handIn} again.`,
+  );
+}
+
+export function reviewBrief(target: string, task: string, summary: string | null): string {
+  return paragraphs(
+    `Review another agent's work before it lands. It is checked out here: \`git diff ${target}...HEAD\` shows it. The tests are run separately.`,
+    `<task>\n${task}\n</task>`,
+    summary && `<summary-by-its-author>\n${summary}\n</summary-by-its-author>`,
+    `If it does the task and is sound, ${handIn} with verdict "approve". If not, give verdict "changes", with all that must change as the summary.`,
   );
 }
 

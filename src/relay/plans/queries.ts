@@ -1,9 +1,9 @@
 import { MusterError } from "../../protocol/errors.ts";
 import { toMs } from "../../protocol/fields.ts";
+import type { PinnedConfig } from "../../protocol/repository-config.ts";
 import { suggest } from "../../protocol/suggest.ts";
-import type { Terms } from "../landing/index.ts";
 import type { Transaction } from "../store/store.ts";
-import { type Database, fromJson, type PlanRow, type Subject, type TaskRow } from "../store/tables.ts";
+import { type Database, fromJson, type PlanRow, type Subject, type TaskRow, type Terms } from "../store/tables.ts";
 
 export interface TaskInPlan {
   plan: PlanRow;
@@ -72,13 +72,22 @@ export async function readNeeds(db: Database, planId: string): Promise<Map<strin
   return needs;
 }
 
-export function isCommand(task: Pick<TaskRow, "provider">): boolean {
-  return task.provider === "command";
+export function providerOf(task: Pick<TaskRow, "provider" | "steward">): string {
+  return task.steward ?? task.provider;
+}
+
+export function isCommand(task: Pick<TaskRow, "provider" | "steward">): boolean {
+  return providerOf(task) === "command";
+}
+
+/** The target, as an agent names it to git. */
+export function upstreamOf({ target }: PinnedConfig): string {
+  return target;
 }
 
 /** Where a plan's work lands, and what it must pass. */
 export function termsOf(plan: PlanRow): Terms {
-  const { target, setup, gate, timeouts, env, teardown, setupInputs, sandbox } = fromJson(plan.config);
+  const { target, setup, gate, timeouts, env, teardown, setupInputs, sandbox, land, protect } = fromJson(plan.config);
   const environmentId = fromJson(plan.environmentIds).at(-1) ?? null;
   const worktrees = {
     env: env ?? {},
@@ -93,5 +102,9 @@ export function termsOf(plan: PlanRow): Terms {
       setup: setup ? { run: setup, timeoutMs: toMs(timeouts.setup) } : null,
       gate: gate ? { run: gate, timeoutMs: toMs(timeouts.gate) } : null,
     },
+    strategy: land.strategy,
+    batch: land.batch,
+    reviewers: land.review,
+    protection: { protect, guardTests: land.guardTests },
   };
 }

@@ -10,8 +10,9 @@ import type { Happened, Reactions, Transaction } from "../store/store.ts";
 import { askPerson, continueTask, promptAgent, resumeTask, wakeForMail } from "./drive-task.ts";
 import { completeTask, failTask } from "./finish-task.ts";
 import { inheritedWorkNotice } from "./prompts.ts";
-import { findHeldTask, getTask, type TaskInPlan, updatePlan, updateTask } from "./queries.ts";
-import { returnConflict, returnFailure, withOutput } from "./return-work.ts";
+import { findHeldTask, getTask, type TaskInPlan, updateTask } from "./queries.ts";
+import { returnConflict, returnFailure, returnReview, withOutput } from "./return-work.ts";
+import { dismissReviewers, replaceReviewer, requestReview, takePersonsVerdict } from "./reviews.ts";
 import { scheduleTasks } from "./scheduler.ts";
 
 /** Most events matter only while the agent that they are about still holds an unfinished task. */
@@ -35,7 +36,7 @@ async function followRequests(tx: Transaction, { task }: TaskInPlan): Promise<vo
 export const planReactions: Reactions = {
   "workspace.created": whileOpen(async (tx, held, { inherited }) => {
     const unfinishedRef = await findUnfinishedRef(tx.db, held.task.inheritFrom);
-    await promptAgent(tx, held, inheritedWorkNotice(inherited, unfinishedRef));
+    await promptAgent(tx, held, inheritedWorkNotice(inherited && held.task.inheritFrom !== null, unfinishedRef));
   }),
 
   "workspace.failed": whileOpen((tx, { task }, { reason, output }) => failTask(tx, task, withOutput(reason, output))),
@@ -54,19 +55,41 @@ export const planReactions: Reactions = {
 
   "mail.unanswered": whileOpen(continueTask),
 
-  "submission.queued": whileOpen((tx, { task }) =>
-    updateTask(tx, task, { feedback: null, feedbackSent: 0, reminded: 0 }),
-  ),
+  "submission.queued": whileOpen(async (tx, { task }) => {
+    await updateTask(tx, task, { feedback: null, feedbackSent: 0, reminded: 0 });
+    scheduleTasks(tx);
+  }),
+
+  async "submission.cancelled"(tx, { planId, submissionId }) {
+    if (planId !== null) await dismissReviewers(tx, planId, submissionId);
+  },
+
+  "review.requested": whileOpen(async (tx, held, wanted) => {
+    if (held.task.submissionId === wanted.submissionId) await requestReview(tx, held, wanted);
+  }),
+
+  "review.refused": whileOpen((tx, held, { reviewer, comments }) => returnReview(tx, held, reviewer, comments)),
+
+  async "task.finished"(tx, { planId, taskId, status }) {
+    if (planId && taskId && status === "skipped") await replaceReviewer(tx, await getTask(tx.db, planId, taskId));
+  },
 
   "submission.refused": whileOpen(continueTask),
 
-  "submission.conflicted": whileOpen((tx, held, { paths }) => returnConflict(tx, held, paths)),
+  "submission.conflicted": whileOpen((tx, held, { paths, against }) => returnConflict(tx, held, paths, against)),
 
   "submission.failed": whileOpen((tx, held, { reason, output }) => returnFailure(tx, held, reason, output)),
 
-  "submission.held": whileOpen((tx, held, { reason }) =>
-    askPerson(tx, held, `Cannot land "${held.task.taskId}": ${reason}`),
-  ),
+  "submission.held": whileOpen((tx, held, { cause, reason, output }) => {
+    const choices =
+      "Approve to have a failure count against the work all the same, or pass another gate to `muster retry --gate`.";
+    return askPerson(
+      tx,
+      held,
+      `Cannot land "${held.task.taskId}": ${reason}`,
+      cause === "red" ? withOutput(choices, output) : "",
+    );
+  }),
 
   "submission.released": whileOpen((tx, { task }) => withdrawRequests(tx, { agentId: task.agentId, kind: "stop" })),
 
@@ -82,7 +105,6 @@ export const planReactions: Reactions = {
     if (task.submissionId !== submissionId) await cancelSubmission(tx, task.submissionId);
     if (task.agentId !== null && task.agentId !== agentId) await stopAgent(tx, task.agentId);
 
-    await updatePlan(tx, planId, { redTarget: null });
     await completeTask(tx, task, commit);
   },
 
@@ -96,6 +118,8 @@ export const planReactions: Reactions = {
     await followRequests(tx, held);
     // An agent that was idle only for this answer has been woken by it, unless it was a no that wakes nobody.
     if (kind === "chain" || (kind === "question" && status !== "withdrawn")) return continueTask(tx, held);
+    if (kind === "review" && status !== "withdrawn")
+      return takePersonsVerdict(tx, held.task, status === "approved", message);
     if (kind !== "stop") return;
 
     if (status === "approved") await resumeTask(tx, held, message);

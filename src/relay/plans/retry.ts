@@ -59,7 +59,6 @@ async function reopenPlan(tx: Transaction, plan: PlanRow, { gate, setup, environ
   await updatePlan(tx, plan.id, {
     status: "running",
     finishedAt: null,
-    redTarget: null,
     config: toJson({ ...config, gate: gate ?? config.gate, setup: setup ?? config.setup }),
     environmentIds: toJson([...fromJson(plan.environmentIds), ...(environmentId ? [environmentId] : [])]),
   });

@@ -1,27 +1,26 @@
-// What happens to work that the landing queue turned back.
+// What happens to work that the landing queue or a reviewer turned back.
 
+import { personReviewer } from "../../protocol/repository-config.ts";
 import { clipStart, count, listSome, paragraphs } from "../../protocol/text.ts";
 import { stopAgent } from "../agents/index.ts";
+import { withdrawRequests } from "../requests/index.ts";
 import type { Transaction } from "../store/store.ts";
 import { fromJson } from "../store/tables.ts";
 import { agentOf, askPerson, continueTask } from "./drive-task.ts";
 import { failTask } from "./finish-task.ts";
-import { conflictFeedback, gateFeedback } from "./prompts.ts";
-import { isCommand, type TaskInPlan, updateTask } from "./queries.ts";
-import { scheduleTasks } from "./scheduler.ts";
+import { conflictFeedback, gateFeedback, reviewFeedback, stewardBrief } from "./prompts.ts";
+import { isCommand, type TaskInPlan, updateTask, upstreamOf } from "./queries.ts";
+import { scheduleTasks, startTask } from "./scheduler.ts";
 
 /** A reason is read in a summary. The whole output is in the log. */
 export function withOutput(reason: string, output: string): string {
   return paragraphs(reason, clipStart(output.trim(), 1500));
 }
 
-/** Uses up one attempt, or fails the task if none is left. Returns whether it goes on. */
-async function useAttempt(tx: Transaction, { task }: TaskInPlan, reason: string, output = ""): Promise<boolean> {
+/** Uses up one attempt. Returns false if none was left. */
+async function useAttempt(tx: Transaction, { task }: TaskInPlan, reason: string): Promise<boolean> {
   const { attempts } = fromJson(task.spec);
-  if (task.returns >= attempts) {
-    await failTask(tx, task, withOutput(`${reason} It has used its ${count(attempts, "attempt")}.`, output));
-    return false;
-  }
+  if (task.returns >= attempts) return false;
 
   await updateTask(tx, task, { returns: task.returns + 1 });
   const next = isCommand(task) ? "It will run again." : "It goes back to its agent.";
@@ -29,36 +28,97 @@ async function useAttempt(tx: Transaction, { task }: TaskInPlan, reason: string,
   return true;
 }
 
+function outOfAttempts({ task }: TaskInPlan, reason: string): string {
+  const { attempts } = fromJson(task.spec);
+  return attempts === 0 ? reason : `${reason} It has used its ${count(attempts, "attempt")}.`;
+}
+
 async function sendBack(tx: Transaction, held: TaskInPlan, feedback: string): Promise<void> {
   await updateTask(tx, held.task, { feedback, feedbackSent: 0 });
   await continueTask(tx, held);
 }
 
-export async function returnConflict(tx: Transaction, held: TaskInPlan, paths: string[]): Promise<void> {
-  const { plan, task } = held;
-  const { target } = fromJson(plan.config);
-  if (!(await useAttempt(tx, held, `It conflicts with ${target} in ${listSome(paths)}.`))) return;
-  if (!isCommand(task)) return sendBack(tx, held, conflictFeedback(target, paths));
+/** A `run:` task gets a steward only where muster.yaml names one, since its plan may be meant to cost nothing. */
+function stewardFor({ plan, task }: TaskInPlan): string | undefined {
+  const { steward = isCommand(task) ? "none" : task.provider } = fromJson(plan.config).land;
+  return task.steward === null && steward !== "none" ? steward : undefined;
+}
 
-  await stopAgent(tx, (await agentOf(tx, task)).agent.id);
-  await updateTask(tx, task, { agentId: null, submissionId: null });
-  scheduleTasks(tx);
+/** A new agent takes over the task, on the author's work. */
+async function callSteward(tx: Transaction, held: TaskInPlan, provider: string, brief: string): Promise<void> {
+  const { agent, workspace } = await agentOf(tx, held.task);
+  await withdrawRequests(tx, { agentId: agent.id });
+  await stopAgent(tx, agent.id);
+
+  await updateTask(tx, held.task, {
+    steward: provider,
+    inheritFrom: workspace.id,
+    feedback: brief,
+    feedbackSent: 0,
+    reminded: 0,
+  });
+  await startTask(tx, held);
+}
+
+/** The author resolves it first, then a steward, and then the person. `against` is what landed in those paths. */
+export async function returnConflict(
+  tx: Transaction,
+  held: TaskInPlan,
+  paths: string[],
+  against: string,
+): Promise<void> {
+  const { plan, task } = held;
+  const config = fromJson(plan.config);
+  const reason = `It conflicts with ${config.target} in ${listSome(paths)}.`;
+  const feedback = conflictFeedback(upstreamOf(config), config.land.strategy, paths, against);
+
+  if (task.steward === null && (await useAttempt(tx, held, reason))) {
+    if (!isCommand(task)) return sendBack(tx, held, feedback);
+
+    await stopAgent(tx, (await agentOf(tx, task)).agent.id);
+    await updateTask(tx, task, { agentId: null, submissionId: null });
+    return scheduleTasks(tx);
+  }
+
+  const steward = stewardFor(held);
+  if (steward) {
+    tx.emit("agent.notice", task, { text: `${outOfAttempts(held, reason)} A steward takes it over.` });
+    return callSteward(tx, held, steward, stewardBrief(feedback));
+  }
+
+  await updateTask(tx, task, { feedback: isCommand(task) ? null : feedback, feedbackSent: 1 });
+  const choices = "Approve to have it tried once more, or deny to give it up. Its work is saved either way.";
+  await askPerson(
+    tx,
+    held,
+    outOfAttempts(held, reason),
+    paragraphs(choices, against && `What landed there:\n\n${against}`),
+  );
 }
 
 export async function returnFailure(tx: Transaction, held: TaskInPlan, reason: string, output: string): Promise<void> {
   const { plan, task } = held;
-  const { target } = fromJson(plan.config);
-  const alreadyRed = plan.redTarget && `${target} was already failing when the plan started.`;
+  if (isCommand(task)) return failTask(tx, task, withOutput(reason, output));
+  if (!(await useAttempt(tx, held, reason))) return failTask(tx, task, withOutput(outOfAttempts(held, reason), output));
 
-  if (isCommand(task)) {
-    return failTask(tx, task, withOutput([reason, alreadyRed].filter(Boolean).join(" "), output));
+  const config = fromJson(plan.config);
+  await sendBack(tx, held, gateFeedback(upstreamOf(config), config.land.strategy, reason, output));
+}
+
+/** Changes that the person asks for use no attempt: attempts bound what agents can do to each other. */
+export async function returnReview(
+  tx: Transaction,
+  held: TaskInPlan,
+  reviewer: string,
+  comments: string | null,
+): Promise<void> {
+  const who = reviewer === personReviewer ? "The person" : `The reviewer (${reviewer})`;
+  if (comments === null) return failTask(tx, held.task, `${who} rejected it.`);
+
+  const reason = `${who} asked for changes.`;
+  if (isCommand(held.task)) return failTask(tx, held.task, withOutput(reason, comments));
+  if (reviewer !== personReviewer && !(await useAttempt(tx, held, reason))) {
+    return failTask(tx, held.task, withOutput(outOfAttempts(held, reason), comments));
   }
-
-  // Sending it back would spend the agent's turns on a fault that is probably not its own.
-  if (alreadyRed) {
-    const choices = `Fix ${target} and approve, or pass another gate to \`muster retry --gate\`. The work is then tested again, and goes back to its agent if it still fails.`;
-    return askPerson(tx, held, `${reason} ${alreadyRed}`, withOutput(choices, output));
-  }
-
-  if (await useAttempt(tx, held, reason, output)) await sendBack(tx, held, gateFeedback(target, reason, output));
+  await sendBack(tx, held, reviewFeedback(reason, comments));
 }

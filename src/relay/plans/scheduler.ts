@@ -1,19 +1,25 @@
+import { liveSubmissionStatuses } from "../../protocol/statuses.ts";
 import { spawnAgent } from "../agents/index.ts";
 import type { JobContext } from "../job.ts";
 import { getRunner } from "../runners/index.ts";
 import type { Transaction } from "../store/store.ts";
 import { type Database, fromJson, type PlanRow, type TaskRow } from "../store/tables.ts";
 import { findOpenings } from "./openings.ts";
-import { type TaskInPlan, termsOf, updateTask } from "./queries.ts";
+import { providerOf, type TaskInPlan, termsOf, updateTask } from "./queries.ts";
+
+const handedIn = liveSubmissionStatuses.filter((status) => status !== "pinning");
 
 async function freeSlots(db: Database, runnerId: string): Promise<number> {
   const { slots } = await getRunner(db, runnerId);
   const { used } = await db
     .selectFrom("tasks")
     .innerJoin("plans", "plans.id", "tasks.planId")
+    .leftJoin("submissions", "submissions.id", "tasks.submissionId")
     .select((row) => row.fn.countAll<number>().as("used"))
     .where("tasks.status", "=", "in-progress")
     .where("plans.runnerId", "=", runnerId)
+    // Work that waits for a review or in the queue loads no machine, and a batch needs many to be waiting.
+    .where((row) => row.or([row("submissions.status", "is", null), row("submissions.status", "not in", handedIn)]))
     .executeTakeFirstOrThrow();
   return slots - used;
 }
@@ -39,10 +45,13 @@ function runningPlans(db: Database, projectId?: string): Promise<PlanRow[]> {
 
 /** Gives a task a new agent in a new workspace. */
 export async function startTask(tx: Transaction, { plan, task }: TaskInPlan): Promise<void> {
-  const { planId, taskId, provider, inheritFrom } = task;
+  const { planId, taskId, inheritFrom } = task;
+  const { tags = [], from } = fromJson(task.spec);
+  const provider = providerOf(task);
+  const name = task.steward ? `${taskId.slice(0, 50)}-steward` : taskId;
   const { site, checks } = termsOf(plan);
   const spawn = { planId, taskId, provider, inheritFrom, runnerId: plan.runnerId, site, setup: checks.setup };
-  const agent = await spawnAgent(tx, { ...spawn, tags: fromJson(task.spec).tags ?? [], about: task.title });
+  const agent = await spawnAgent(tx, { ...spawn, name, from, tags, about: task.title });
 
   const startedAt = task.startedAt ?? tx.now;
   await updateTask(tx, task, { status: "in-progress", agentId: agent.id, submissionId: null, startedAt });

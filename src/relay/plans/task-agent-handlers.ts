@@ -3,6 +3,7 @@
 import { MusterError } from "../../protocol/errors.ts";
 import { toMs } from "../../protocol/fields.ts";
 import { toolWaitMs } from "../../protocol/mail.ts";
+import type { ParsedInputOf } from "../../protocol/operations/index.ts";
 import { isLive, isOpen, isSuccess } from "../../protocol/statuses.ts";
 import type { OwnWorkspaceView } from "../../protocol/views.ts";
 import { getOwnTurn, getSpawned, showWorkspace, subjectOf } from "../agents/index.ts";
@@ -14,6 +15,7 @@ import { fromJson, type SubmissionRow, type TaskRow } from "../store/tables.ts";
 import { handIn } from "./drive-task.ts";
 import { completeTask } from "./finish-task.ts";
 import { findHeldTask, getPlan, updateTask } from "./queries.ts";
+import { takeAgentsVerdict } from "./reviews.ts";
 
 function whatNext(task: TaskRow | undefined, submission: SubmissionRow | undefined): string {
   if (task && isSuccess(task.status)) return "Your task is complete, and later changes will not land. End your turn.";
@@ -21,7 +23,6 @@ function whatNext(task: TaskRow | undefined, submission: SubmissionRow | undefin
   if (submission?.status === "refused") return `Your work was not accepted. ${submission.reason}`;
   if (isLive(submission?.status)) return "Your work is handed in. End your turn: you will be told if it comes back.";
   if (task.feedback) return task.feedback;
-  if (submission?.status === "failed") return "The target itself is failing, and the person was asked. End your turn.";
   return "Call relay_workspace_ready when the task is done.";
 }
 
@@ -39,11 +40,13 @@ function viewOwnWorkspace(call: Call): Promise<OwnWorkspaceView> {
   });
 }
 
-async function markReady(tx: Transaction, agentId: string, summary: string | null): Promise<void> {
+async function markReady(tx: Transaction, agentId: string, input: ParsedInputOf<"workspace.ready">): Promise<void> {
+  const summary = input.summary || null;
   const { agent } = await getSpawned(tx.db, agentId);
   const held = await findHeldTask(tx.db, tx.projectId, subjectOf(agent));
   if (!held || !isOpen(held.task.status)) throw new MusterError("ready_refused", whatNext(held?.task, undefined));
 
+  if (fromJson(held.task.spec).reviews) return takeAgentsVerdict(tx, held.task, input.verdict, summary);
   if (fromJson(held.task.spec).approvalMode === "read-only") {
     await updateTask(tx, held.task, { summary });
     return completeTask(tx, held.task, null);
@@ -52,12 +55,12 @@ async function markReady(tx: Transaction, agentId: string, summary: string | nul
   if ((await findSubmission(tx.db, held.task.submissionId))?.status === "moving") {
     throw new MusterError("ready_refused", "The work that you handed in before is landing now.", "End your turn.");
   }
-  await handIn(tx, held, summary);
+  await handIn(tx, held, summary, input.review);
 }
 
 export const taskAgentHandlers: Handlers<"workspace.ready" | "workspace.status" | "turns.ask"> = {
-  async "workspace.ready"(call, { summary }) {
-    await call.write((tx) => markReady(tx, call.caller.id, summary || null));
+  async "workspace.ready"(call, input) {
+    await call.write((tx) => markReady(tx, call.caller.id, input));
 
     const view = await call.until(
       { waitMs: toolWaitMs },

@@ -6,14 +6,15 @@ import { addUsage, noUsage } from "../../protocol/usage.ts";
 import type { PlanSummary, PlanView, TaskView } from "../../protocol/views.ts";
 import { type AgentOfPlan, hasWorkingAgent, listAgentsOfPlan, usageByTask } from "../agents/index.ts";
 import { lastCursor, lastHeadline } from "../history/index.ts";
-import { findSubmission } from "../landing/index.ts";
+import { findQueue, findSubmission } from "../landing/index.ts";
 import { listOpenRequests, showRequest } from "../requests/index.ts";
 import { getRunner } from "../runners/index.ts";
 import { type Database, fromJson, type PlanRow, type TaskRow, toTimestamp } from "../store/tables.ts";
-import { getPlan, listTasks, readNeeds } from "./queries.ts";
+import { getPlan, listTasks, providerOf, readNeeds } from "./queries.ts";
 
 const queueSteps: Record<string, string> = {
   pinning: "committing",
+  "in-review": "waits for its review",
   queued: "in the landing queue",
   gating: "at the gate",
   moving: "landing",
@@ -56,11 +57,24 @@ async function describeDoing(
   return queueSteps[submission?.status ?? ""] ?? (await lastHeadline(db, task.planId, task.taskId)) ?? "working";
 }
 
-function onlyPersonCanHelp(plan: PlanRow, tasks: TaskRow[]): boolean {
-  const blocked = tasks.filter(({ status }) => status === "blocked").length;
-  const working = tasks.some(({ status }) => status === "in-progress");
+/** `waiting` are the tasks that are in progress and cannot move: their work is with a reviewer, or in a paused queue. */
+function onlyPersonCanHelp(plan: PlanRow, tasks: TaskRow[], waiting: number): boolean {
+  const counted = (wanted: TaskRow["status"]): number => tasks.filter(({ status }) => status === wanted).length;
+  const stuck = counted("blocked") + waiting;
   const startable = tasks.some(({ status, unmetNeeds }) => status === "pending" && unmetNeeds === 0);
-  return blocked > 0 && !working && !(startable && blocked < plan.concurrency);
+  return stuck > 0 && counted("in-progress") === waiting && !(startable && stuck < plan.concurrency);
+}
+
+async function countWaiting(db: Database, planId: string, queuePaused: boolean): Promise<number> {
+  const waiting = await db
+    .selectFrom("tasks")
+    .innerJoin("submissions", "submissions.id", "tasks.submissionId")
+    .select("tasks.taskId")
+    .where("tasks.planId", "=", planId)
+    .where("tasks.status", "=", "in-progress")
+    .where("submissions.status", "in", queuePaused ? ["in-review", "queued", "gating"] : ["in-review"])
+    .execute();
+  return waiting.length;
 }
 
 /** `db` must be a snapshot, so that the view and its cursor agree. */
@@ -82,7 +96,7 @@ export async function viewPlan(db: Database, projectId: string, planId: string):
       id: task.taskId,
       title: task.title,
       status: task.status,
-      provider: task.provider,
+      provider: providerOf(task),
       needs: taskNeeds,
       doing: isOpen(task.status) ? await describeDoing(db, task, agent, unmet) : undefined,
       agent: agent?.name,
@@ -100,13 +114,17 @@ export async function viewPlan(db: Database, projectId: string, planId: string):
   }
 
   const runnerOnline = (await getRunner(db, plan.runnerId)).online === 1;
+  const summary = summarisePlan(plan);
+  const queuePaused = (await findQueue(db, projectId, summary))?.paused === 1;
+  const isStuck =
+    onlyPersonCanHelp(plan, rows, await countWaiting(db, planId, queuePaused)) && !(await hasWorkingAgent(db, planId));
+
   return {
-    ...summarisePlan(plan),
+    ...summary,
     cursor: await lastCursor(db, projectId),
     runnerOnline,
-    waitsForPerson:
-      plan.status === "running" &&
-      (!runnerOnline || (onlyPersonCanHelp(plan, rows) && !(await hasWorkingAgent(db, planId)))),
+    queuePaused,
+    waitsForPerson: plan.status === "running" && (!runnerOnline || isStuck),
     usage: [...usage.values()].reduce(addUsage, noUsage),
     tasks,
     requests: (await listOpenRequests(db, { projectId, planId })).map(showRequest),

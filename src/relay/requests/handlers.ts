@@ -14,11 +14,14 @@ export const requestHandlers: Handlers<keyof typeof requestOperations | "turns.a
     return { requests: rows.map(showRequest) };
   },
 
-  "requests.answer": (call, { requestId, decision, message, always }) =>
+  "requests.answer": (call, { requestId, decision, message, commit, always }) =>
     call.write(async (tx) => {
       const request = await getRequest(tx.db, tx.projectId, requestId);
       if (request.status !== "open") {
         throw new MusterError("wrong_state", `The request ${requestId} is already ${request.status}.`);
+      }
+      if (commit !== undefined && !request.commit?.startsWith(commit.toLowerCase())) {
+        throw new MusterError("wrong_state", `${requestId} is not a review of ${commit}.`, "Look at the work again.");
       }
       if (always && fromJson(request.rules).length === 0) {
         const hint = "Answer this one without --always.";

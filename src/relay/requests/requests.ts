@@ -17,6 +17,7 @@ export interface NewRequest {
   title: string;
   detail: string;
   rules?: string[];
+  commit?: string;
   /** The turn that waits for the answer. */
   turnId?: string;
   timeoutMs?: number;
@@ -27,7 +28,19 @@ type Filter = Partial<Pick<RequestRow, "projectId" | "planId" | "agentId" | "tur
 export function showRequest(row: RequestRow): RequestView {
   const { id, kind, status, planId, taskId, title, detail, message } = row;
   const createdAt = toTimestamp(row.createdAt);
-  return { id, kind, status, planId, taskId, title, detail, rules: fromJson(row.rules), message, createdAt };
+  return {
+    id,
+    kind,
+    status,
+    planId,
+    taskId,
+    title,
+    detail,
+    rules: fromJson(row.rules),
+    commit: row.commit ?? undefined,
+    message,
+    createdAt,
+  };
 }
 
 export async function getRequest(db: Database, projectId: string, requestId: string): Promise<RequestRow> {

@@ -9,7 +9,12 @@ import { type CommandRow, type Database, fromJson, type Subject, toJson } from "
 
 /** What to do when each type of command ends. `ownerId` is the one that the command was issued with. */
 export type CommandEnds<Types extends CommandType> = {
-  [Type in Types]: (tx: Transaction, ownerId: string, end: CommandEnd<Type>) => Promise<void>;
+  [Type in Types]: (
+    tx: Transaction,
+    ownerId: string,
+    end: CommandEnd<Type>,
+    input: CommandInput<Type>,
+  ) => Promise<void>;
 };
 
 interface Address extends Partial<Subject> {

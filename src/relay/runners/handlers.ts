@@ -4,6 +4,7 @@ import { parseInput } from "../../protocol/problems.ts";
 import { issueToken } from "../access/index.ts";
 import type { Handlers } from "../call.ts";
 import type { Transaction } from "../store/store.ts";
+import { fromJson } from "../store/tables.ts";
 import { type CommandEnds, findNews, getOwnCommand, runnerTopic } from "./commands.ts";
 import { getRunner, heartbeatEveryMs, recordHeartbeat } from "./presence.ts";
 
@@ -57,12 +58,13 @@ export function runnerHandlers(
 
     "commands.finish": (call, { commandId, end }) =>
       call.write(async (tx) => {
-        const { type, state, ownerId, planId } = await getOwnCommand(tx.db, call, commandId);
+        const { type, state, ownerId, planId, input } = await getOwnCommand(tx.db, call, commandId);
         if (state === "finished") return {};
 
         const checkedEnd = parseInput(z.union([commandTypes[type].result, unplannedEnd]), end);
         await tx.db.updateTable("commands").set({ state: "finished" }).where("id", "=", commandId).execute();
-        await commandEnds[type](tx, ownerId, checkedEnd as never);
+        const onEnd: (tx: Transaction, ownerId: string, end: never, input: never) => Promise<void> = commandEnds[type];
+        await onEnd(tx, ownerId, checkedEnd as never, fromJson(input) as never);
         if (planId) afterPlanCommand(tx, planId);
         return {};
       }),

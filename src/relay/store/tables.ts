@@ -8,9 +8,10 @@ import type { EventType } from "../../protocol/events.ts";
 import type { ApprovalMode } from "../../protocol/fields.ts";
 import type { DeliveryState, MailMode } from "../../protocol/mail.ts";
 import type { Decision } from "../../protocol/operations/requests.ts";
-import type { PinnedConfig } from "../../protocol/repository-config.ts";
+import type { PinnedConfig, Strategy } from "../../protocol/repository-config.ts";
 import type {
   AgentState,
+  HoldCause,
   PlanStatus,
   RequestKind,
   RequestStatus,
@@ -21,6 +22,7 @@ import type {
 } from "../../protocol/statuses.ts";
 import type { Usage } from "../../protocol/usage.ts";
 import type { LogEntry } from "../../protocol/views.ts";
+import type { Batch, TrackRecord } from "../landing/index.ts";
 
 export type Json<Value> = string & { readonly holds: Value };
 
@@ -98,8 +100,6 @@ export interface PlanRow {
   concurrency: number;
   /** Every environment that the runner keeps for the plan. The last is in use. */
   environmentIds: Json<string[]>;
-  /** Why the bare target fails its own checks, until something lands or the person has answered for it. */
-  redTarget: string | null;
   createdAt: number;
   finishedAt: number | null;
 }
@@ -112,6 +112,11 @@ export interface TaskSpec {
   effort: string | null;
   approvalMode: ApprovalMode;
   tags?: string[] | undefined;
+  reviewers?: string[] | undefined;
+  /** The branch or commit that its workspace starts from, if not the target. */
+  from?: string | undefined;
+  /** The submission that it reviews. Muster adds such tasks itself. */
+  reviews?: string | undefined;
   attempts: number;
   timeoutMs: number;
 }
@@ -135,6 +140,8 @@ export interface TaskRow {
   reminded: 0 | 1;
   returns: number;
   interruptions: number;
+  /** The provider of the steward that has taken it over from its author. */
+  steward: string | null;
   /** It was cancelled only because a task that it needs did not succeed. */
   cascaded: 0 | 1;
   summary: string | null;
@@ -205,6 +212,29 @@ export interface TurnRow extends Subject, Usage {
   endedAt: number | null;
 }
 
+/** Where a plan's work lands, and what it must pass. */
+export interface Terms {
+  site: Site;
+  checks: Checks;
+  strategy: Strategy;
+  batch: number;
+  reviewers: string[];
+  protection: { protect: string[]; guardTests: boolean };
+}
+
+export interface QueueRow extends TrackRecord {
+  id: string;
+  projectId: string;
+  repositoryId: string;
+  target: string;
+  paused: 0 | 1;
+  batch: Json<Batch> | null;
+  /** While a command is out, the number of layers that it covers. */
+  busyWith: number | null;
+  /** The target's tree, while that is known to fail the gate. */
+  redTree: string | null;
+}
+
 export interface SubmissionRow extends Subject {
   id: string;
   projectId: string;
@@ -212,20 +242,27 @@ export interface SubmissionRow extends Subject {
   runnerId: string;
   repositoryId: string;
   target: string;
-  terms: Json<{ site: Site; checks: Checks }>;
+  terms: Json<Terms>;
   message: Json<MessageParts>;
   status: SubmissionStatus;
   commit: string | null;
-  /** Set once the gate has passed: the tested commit, and the target that it was built on. */
+  since: string | null;
+  /** What it changes. */
+  paths: Json<string[]> | null;
+  /** The queue takes the lowest first. It is a time, so whatever has waited long enough goes ahead of any head start. */
+  rank: number;
+  /** Who has yet to approve it, why the person must, and the earlier commits that their approval would cover. */
+  review: Json<{ reviewers: string[]; reasons: string[]; unapproved?: string[] }>;
+  heldFor: HoldCause | null;
+  /** The person wants a failure to count against it even though the target is red. */
+  judgeAnyway: 0 | 1;
+  /** Set once it has landed: the target's commit with it, and before it. */
   candidate: string | null;
   base: string | null;
   conflictedPaths: Json<string[]>;
   reason: string | null;
   createdAt: number;
 }
-
-/** What a landed commit's message is made from. */
-export type { MessageParts };
 
 export interface RequestRow extends Subject {
   id: string;
@@ -237,6 +274,7 @@ export interface RequestRow extends Subject {
   title: string;
   detail: string;
   rules: Json<string[]>;
+  commit: string | null;
   message: string | null;
   timeoutMs: number | null;
   createdAt: number;
@@ -305,6 +343,9 @@ export interface Tables {
   submissions: SubmissionRow & Sequenced;
   requests: RequestRow & Sequenced;
   rules: RuleRow;
+  queues: QueueRow;
+  greenTrees: { projectId: string; checks: string; tree: string; at: number };
+  reviews: { projectId: string; repositoryId: string; commit: string; approved: 0 | 1; at: number };
   messages: MessageRow & { position: Generated<number> };
   deliveries: DeliveryRow;
   channels: ChannelRow;

@@ -1,48 +1,192 @@
-// Builds the commit that would become the target, without touching any worktree.
+// Builds the commits that would become the target, without touching any worktree.
 
 import { type Git, nulSeparated } from "../../local/git.ts";
+import type { Work } from "../../protocol/commands.ts";
+import type { Strategy } from "../../protocol/repository-config.ts";
 
 export type Candidate =
-  { outcome: "built"; candidate: string } | { outcome: "unchanged" } | { outcome: "conflicted"; paths: string[] };
+  | { outcome: "stacked"; candidate: string; tree: string }
+  | { outcome: "unchanged" }
+  | { outcome: "conflicted"; paths: string[] };
+
+export interface Ground {
+  commit: string;
+  tree: string;
+}
+
+/** What holds for every candidate of a batch. */
+export interface Builder {
+  git: Git;
+  strategy: Strategy;
+  signs: boolean;
+  /** Commits that were on the target, and that the person has since dropped or rewritten. */
+  dropped: string[];
+}
+
+interface WorkCommit {
+  id: string;
+  parents: string[];
+  author: { GIT_AUTHOR_NAME: string; GIT_AUTHOR_EMAIL: string; GIT_AUTHOR_DATE: string };
+  message: string;
+}
 
 /** A signer may wait for a passphrase that nobody is there to type. */
 const signingTimeoutMs = 60_000;
 const mostPaths = 1000;
 
-export function candidateRef(submissionId: string): string {
-  return `refs/muster/candidates/${submissionId}`;
-}
-
-interface Work {
-  commit: string;
-  /** The target's commit when the work began. */
-  since: string;
-  message: string;
-}
-
-/**
- * If the person has dropped or rewritten commits since the work began, the work still has the old ones, and
- * a merge would bring them back. This gives the target's files a history in which those were undone.
- */
-async function descendingFrom(git: Git, since: string, base: string): Promise<string> {
-  if (await git.isAncestor(since, base)) return base;
-  return git.run(["commit-tree", "--no-gpg-sign", "-p", base, "-p", since, "-m", "Rewritten target", `${base}^{tree}`]);
-}
-
-/** One new commit on `base` with all the changes of the work. */
-export async function squashOnto(git: Git, base: string, { commit, since, message }: Work): Promise<Candidate> {
-  const ours = await descendingFrom(git, since, base);
-  const merge = await git.attempt(["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, commit]);
+/** The merged tree, and the paths that conflict in it. */
+export async function mergeTrees(
+  git: Git,
+  ours: string,
+  theirs: string,
+): Promise<{ tree: string; conflicts: string[] | undefined }> {
+  const merge = await git.attempt(["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs]);
   const [tree, ...paths] = nulSeparated(merge.stdout);
   if (merge.code > 1 || tree === undefined) throw new Error(`git merge-tree failed: ${merge.stderr.trim()}`);
-  if (merge.code === 1) return { outcome: "conflicted", paths: paths.slice(0, mostPaths) };
-  if (tree === (await git.treeOf(base))) return { outcome: "unchanged" };
+  return { tree, conflicts: merge.code === 1 ? paths.slice(0, mostPaths) : undefined };
+}
 
-  // commit-tree does not read commit.gpgSign.
-  const signs = (await git.ask(["config", "--type=bool", "commit.gpgSign"])) === "true";
-  const candidate = await git.run(["commit-tree", ...(signs ? ["-S"] : []), "-p", base, tree], {
-    input: message,
-    timeoutMs: signingTimeoutMs,
+/** A throwaway commit that only steers a merge: git takes the merge base from its parents. */
+function scaffold(git: Git, tree: string, parents: string[]): Promise<string> {
+  return git.run([
+    "commit-tree",
+    "--no-gpg-sign",
+    ...parents.flatMap((parent) => ["-p", parent]),
+    "-m",
+    "Scaffold",
+    tree,
+  ]);
+}
+
+function writeCommit(
+  { git, signs }: Builder,
+  tree: string,
+  parents: string[],
+  message: string,
+  author = {},
+): Promise<string> {
+  const args = ["commit-tree", ...(signs ? ["-S"] : []), ...parents.flatMap((parent) => ["-p", parent]), tree];
+  return git.in(git.cwd, author).run(args, { input: message, timeoutMs: signingTimeoutMs });
+}
+
+/** Oldest first. */
+async function listCommits(git: Git, tip: string, excluded: string[]): Promise<WorkCommit[]> {
+  const format = "--format=%H%n%P%n%an%n%ae%n%aI%n%B";
+  const log = await git.run([
+    "log",
+    "--reverse",
+    "--topo-order",
+    "--no-show-signature",
+    "--no-mailmap",
+    "-z",
+    format,
+    tip,
+    "--not",
+    ...excluded,
+    "--",
+  ]);
+
+  return nulSeparated(log).map((entry) => {
+    const [id = "", parents = "", name = "", email = "", date = "", ...message] = entry.split("\n");
+    const author = { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email, GIT_AUTHOR_DATE: date };
+    return { id, parents: parents.split(" ").filter(Boolean), author, message: message.join("\n") };
   });
-  return { outcome: "built", candidate };
+}
+
+function addTrailers(git: Git, message: string, trailers: string[]): Promise<string> {
+  const args = [
+    "interpret-trailers",
+    "--no-divider",
+    "--if-exists=addIfDifferent",
+    ...trailers.map((trailer) => `--trailer=${trailer}`),
+  ];
+  return trailers.length === 0
+    ? Promise.resolve(message)
+    : git.run(args, { input: message }).then((text) => `${text}\n`);
+}
+
+/** The first author keeps the commit, and the others are named in it. */
+async function squash(
+  builder: Builder,
+  ground: Ground,
+  tree: string,
+  work: Work,
+  commits: WorkCommit[],
+): Promise<string> {
+  const written = commits.filter(({ parents }) => parents.length < 2);
+  const [, ...others] = new Set(written.map(({ author }) => `${author.GIT_AUTHOR_NAME} <${author.GIT_AUTHOR_EMAIL}>`));
+  const message = await addTrailers(
+    builder.git,
+    work.message,
+    others.map((author) => `Co-authored-by: ${author}`),
+  );
+  return writeCommit(builder, tree, [ground.commit], message, written[0]?.author);
+}
+
+/** Undefined if the commits cannot be replayed one by one to the same result, as after a merge that resolved a conflict. */
+async function replay(
+  builder: Builder,
+  ground: Ground,
+  tree: string,
+  work: Work,
+  commits: WorkCommit[],
+): Promise<string | undefined> {
+  const { git } = builder;
+  const trailers = Object.entries(work.trailers).map(([key, value]) => `${key}: ${value}`);
+  let top = ground;
+
+  for (const { id, parents, author, message } of commits.filter((commit) => commit.parents.length < 2)) {
+    if (parents.length === 0) return undefined;
+
+    const merged = await mergeTrees(git, await scaffold(git, top.tree, parents), id);
+    if (merged.conflicts) return undefined;
+    if (merged.tree === top.tree) continue;
+
+    const commit = await writeCommit(
+      builder,
+      merged.tree,
+      [top.commit],
+      await addTrailers(git, message, trailers),
+      author,
+    );
+    top = { commit, tree: merged.tree };
+  }
+  return top.tree === tree ? top.commit : undefined;
+}
+
+/** Those of the dropped commits that the work may still hold. A plain merge would bring them back. */
+async function droppedUnder({ git, dropped }: Builder, ground: Ground, { since }: Work): Promise<string[]> {
+  if (since === null) return [];
+  return since === ground.commit || (await git.isAncestor(since, ground.commit))
+    ? dropped
+    : [...new Set([since, ...dropped])];
+}
+
+/** What the work's changes would make of the ground's files. */
+export async function mergeWork(
+  builder: Builder,
+  ground: Ground,
+  work: Work,
+): Promise<{ tree: string; conflicts: string[] | undefined; dropped: string[] }> {
+  const dropped = await droppedUnder(builder, ground, work);
+  const ours =
+    dropped.length === 0 ? ground.commit : await scaffold(builder.git, ground.tree, [ground.commit, ...dropped]);
+  return { ...(await mergeTrees(builder.git, ours, work.commit)), dropped };
+}
+
+export async function buildCandidate(builder: Builder, ground: Ground, work: Work): Promise<Candidate> {
+  const { git, strategy } = builder;
+  const { tree, conflicts, dropped } = await mergeWork(builder, ground, work);
+  if (conflicts) return { outcome: "conflicted", paths: conflicts };
+  if (tree === ground.tree) return { outcome: "unchanged" };
+
+  const commits = await listCommits(git, work.commit, [ground.commit, ...dropped]);
+  const holdsDropped =
+    dropped.length > 0 && (await listCommits(git, work.commit, [ground.commit])).length > commits.length;
+
+  let candidate: string | undefined;
+  if (strategy === "merge" && !holdsDropped)
+    candidate = await writeCommit(builder, tree, [ground.commit, work.commit], work.message);
+  else if (strategy !== "squash") candidate = await replay(builder, ground, tree, work, commits);
+  return { outcome: "stacked", tree, candidate: candidate ?? (await squash(builder, ground, tree, work, commits)) };
 }

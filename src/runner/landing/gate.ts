@@ -1,35 +1,44 @@
-import type { StepFailure } from "../../protocol/commands.ts";
-import { shortCommit } from "../../protocol/text.ts";
-import { type Executor, openRepository, targetCommit } from "../job.ts";
-import { candidateRef, squashOnto } from "./candidate.ts";
+import type { Checks } from "../../protocol/commands.ts";
+import { listSome, shortCommit } from "../../protocol/text.ts";
+import { type Executor, type Job, openRepository, type Repository, targetCommit } from "../job.ts";
 import { type ChecksFailure, runChecks } from "./run-checks.ts";
 
-function reportOf({ step, ...failure }: ChecksFailure): StepFailure {
-  return failure;
+/** Waits for one of the machine's gate slots. A job that is withdrawn meanwhile does not wait on. */
+function runInSlot(
+  job: Job,
+  repository: Repository,
+  checks: Checks,
+  base: string,
+  commit: string,
+): Promise<ChecksFailure | undefined> {
+  const { gateSlots, signal, log } = job;
+  if (gateSlots.activeCount >= gateSlots.concurrency) log("note", "Waiting for the gate of another repository to end.");
+
+  return new Promise((resolve, reject) => {
+    const giveUp = (): void => reject(signal.reason);
+    signal.throwIfAborted();
+    signal.addEventListener("abort", giveUp);
+
+    gateSlots(() => {
+      signal.removeEventListener("abort", giveUp);
+      signal.throwIfAborted();
+      return runChecks(job, repository, checks, commit, { MUSTER_BASE: base });
+    }).then(resolve, reject);
+  });
 }
 
-export const checkTarget: Executor<"target.check"> = async (job, { site, checks }) => {
-  job.signal.throwIfAborted();
+export const checkTarget: Executor<"target.check"> = async (job, { site, checks, green }) => {
   const repository = openRepository(job.home, site);
   const commit = await targetCommit(repository);
+  const tree = await repository.git.treeOf(commit);
+  if (green.includes(tree)) return { outcome: "passed", tree: null };
 
   job.log("note", `Checking ${site.target} at ${shortCommit(commit)}, before any change.`);
-  const failure = await runChecks(job, repository, checks, commit, {});
-  return failure ? reportOf(failure) : { outcome: "passed" };
+  return (await runInSlot(job, repository, checks, commit, commit)) ?? { outcome: "passed", tree };
 };
 
-export const gateSubmission: Executor<"landing.gate"> = async (job, { site, checks, submissionId, ...work }) => {
-  job.signal.throwIfAborted();
-  const repository = openRepository(job.home, site);
-  const base = await targetCommit(repository);
-  const built = await squashOnto(repository.git, base, work);
-  if (built.outcome !== "built") return built;
-
-  const { candidate } = built;
-  job.log("note", `Testing ${shortCommit(work.commit)} on ${site.target} at ${shortCommit(base)}.`);
-  await repository.git.run(["update-ref", candidateRef(submissionId), candidate]);
-
-  const failure = await runChecks(job, repository, checks, candidate, {});
-  if (failure) await repository.git.attempt(["update-ref", "-d", candidateRef(submissionId)]);
-  return failure ? reportOf(failure) : { outcome: "passed", base, candidate };
+export const checkCandidate: Executor<"landing.check"> = async (job, { site, checks, base, candidate, tasks }) => {
+  const what = tasks.length === 0 ? "no change" : listSome(tasks, 50);
+  job.log("note", `Testing ${what} on ${site.target} at ${shortCommit(base)}.`);
+  return (await runInSlot(job, openRepository(job.home, site), checks, base, candidate)) ?? { outcome: "passed" };
 };

@@ -4,25 +4,27 @@
 // whichever branch the person has switched to. `update-ref` alone leaves their index showing a revert.
 
 import { rmSync } from "node:fs";
-import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { readIfPresent } from "../../local/files.ts";
-import { branchRef, type Git } from "../../local/git.ts";
-import type { CommandResult } from "../../protocol/commands.ts";
+import { branchRef } from "../../local/git.ts";
+import type { CommandInput, CommandResult } from "../../protocol/commands.ts";
 import { type Executor, openRepository, type Repository, targetCommit } from "../job.ts";
-import { candidateRef } from "./candidate.ts";
-import { findCheckouts, findLock, findObstacle, type Obstacle, refLockOf } from "./obstacles.ts";
-import { alreadyShows, type Move } from "./overlap.ts";
+import {
+  findCheckouts,
+  findLock,
+  findObstacle,
+  headLocksOf,
+  type Obstacle,
+  overlapObstacle,
+  refLockOf,
+} from "./obstacles.ts";
+import { alreadyShows, findOverlap, type Move } from "./overlap.ts";
 import { moveUnderLock } from "./ref-lock.ts";
+
+type Blocked = Extract<CommandResult<"landing.move">, { outcome: "obstructed" }>["blocked"];
 
 const tries = 10;
 const betweenTriesMs = 200;
-const watchEveryMs = 1000;
-
-/** git locks HEAD along with the branch that it points to. */
-async function headLocksOf(checkouts: Git[]): Promise<string[]> {
-  return Promise.all(checkouts.map(async (checkout) => join(await checkout.gitDirectory(), "HEAD.lock")));
-}
 
 /** A lock that holds the candidate is Muster's own, left by a crash: nobody else has that commit. */
 function clearOwnLocks(repository: Repository, headLocks: string[], { candidate }: Move): void {
@@ -67,17 +69,17 @@ async function settleMove(
   repository: Repository,
   move: Move,
   signal: AbortSignal,
-): Promise<CommandResult<"landing.move">> {
+): Promise<"moved" | "outdated" | Obstacle> {
   for (let tried = 1; ; tried += 1) {
     // After a crash the move may have happened already, and the target may have gone further since.
     const tip = await targetCommit(repository);
-    if (await repository.git.isAncestor(move.candidate, tip)) return { outcome: "moved" };
-    if (tip !== move.base) return { outcome: "outdated" };
+    if (await repository.git.isAncestor(move.candidate, tip)) return "moved";
+    if (tip !== move.base) return "outdated";
 
     try {
       const obstacle = await tryToMove(repository, move, signal);
-      if (!obstacle) return { outcome: "moved" };
-      if (!obstacle.isBrief || tried === tries) return { outcome: "obstructed", reason: obstacle.reason };
+      if (!obstacle) return "moved";
+      if (!obstacle.isBrief || tried === tries) return obstacle;
     } catch (error) {
       // Most likely a race with one of the person's git commands. The next try sees what it did.
       if (signal.aborted || tried === tries) throw error;
@@ -86,24 +88,28 @@ async function settleMove(
   }
 }
 
-export const moveTarget: Executor<"landing.move"> = async ({ home, signal }, { site, submissionId, ...move }) => {
-  const repository = openRepository(home, site);
-  const result = await settleMove(repository, move, signal);
+/** The layers that meet an obstacle on their own, so that the rest of the batch can land without them. */
+async function findBlocked(
+  repository: Repository,
+  { base, layers }: CommandInput<"landing.move">,
+  obstacle: Obstacle,
+): Promise<Blocked> {
+  const [checkout] = await findCheckouts(repository);
+  const blocked: Blocked = [];
 
-  if (result.outcome !== "obstructed") await repository.git.attempt(["update-ref", "-d", candidateRef(submissionId)]);
-  return result;
-};
-
-/** Ends when a move is worth trying again: the way is clear, or the target has moved. */
-export const watchObstacle: Executor<"landing.watch"> = async ({ home, signal }, { site, ...move }) => {
-  const repository = openRepository(home, site);
-
-  for (;;) {
-    await sleep(watchEveryMs, undefined, { signal });
-    const checkouts = await findCheckouts(repository);
-    const locks = [refLockOf(repository), ...(await headLocksOf(checkouts))];
-
-    if ((await targetCommit(repository)) !== move.base) return { outcome: "cleared" };
-    if (!findLock(locks) && !(await findObstacle(repository, checkouts, move))) return { outcome: "cleared" };
+  for (const [index, { submissionId, candidate }] of layers.entries()) {
+    const move = { base: layers[index - 1]?.candidate ?? base, candidate };
+    const overlap = checkout && obstacle.isOverlap ? await findOverlap(checkout, move) : [];
+    if (overlap.length > 0) blocked.push({ submissionId, reason: overlapObstacle(overlap).reason });
   }
+  return blocked.length > 0 ? blocked : layers.map(({ submissionId }) => ({ submissionId, reason: obstacle.reason }));
+}
+
+export const moveTarget: Executor<"landing.move"> = async ({ home, signal }, input) => {
+  const { site, base, layers } = input;
+  const repository = openRepository(home, site);
+  const result = await settleMove(repository, { base, candidate: layers.at(-1)?.candidate ?? base }, signal);
+  if (typeof result === "string") return { outcome: result };
+
+  return { outcome: "obstructed", blocked: await findBlocked(repository, input, result), clearsByItself: true };
 };

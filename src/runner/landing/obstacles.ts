@@ -14,6 +14,8 @@ export interface Obstacle {
   reason: string;
   /** Another git command holds a lock, which is usually over in a moment. */
   isBrief?: boolean;
+  /** It is a file of the person's, so work on other files can land. */
+  isOverlap?: boolean;
 }
 
 /** The worktrees that have the target checked out. git allows more than one only by force. */
@@ -25,6 +27,11 @@ export async function findCheckouts(repository: Repository): Promise<Git[]> {
       // In a submodule, or with a separate git folder, git lists that folder in place of the main worktree.
       .map(({ path }) => repository.git.in(path === repository.commonDirectory ? repository.checkout : path))
   );
+}
+
+/** git locks HEAD along with the branch that it points to. */
+export async function headLocksOf(checkouts: Git[]): Promise<string[]> {
+  return Promise.all(checkouts.map(async (checkout) => join(await checkout.gitDirectory(), "HEAD.lock")));
 }
 
 export function refLockOf({ commonDirectory, target }: Repository): string {
@@ -48,6 +55,11 @@ function findDetachedUse({ commonDirectory, target }: Repository): string | unde
 
 function inOperation(operation: string, target: string): Obstacle {
   return { reason: `a ${operation} of ${target} is under way. Finish or abort it and the work will land.` };
+}
+
+export function overlapObstacle(paths: string[]): Obstacle {
+  const advice = "Commit, stash or move them and it will land.";
+  return { reason: `your uncommitted changes to ${listSome(paths)} would be overwritten. ${advice}`, isOverlap: true };
 }
 
 export function findLock(files: string[]): Obstacle | undefined {
@@ -88,9 +100,6 @@ export async function findObstacle(
   if (await alreadyShows(checkout, move)) return undefined;
 
   const overlap = await findOverlap(checkout, move);
-  if (overlap.length > 0) {
-    const advice = "Commit, stash or move them and it will land.";
-    return { reason: `your uncommitted changes to ${listSome(overlap)} would be overwritten. ${advice}` };
-  }
+  if (overlap.length > 0) return overlapObstacle(overlap);
   return findLock([join(gitDirectory, "index.lock")]) ?? tryOnIndexCopy(checkout, move);
 }

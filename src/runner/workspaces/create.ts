@@ -3,6 +3,7 @@ import { basename, isAbsolute, join } from "node:path";
 import { branchRef, type Git } from "../../local/git.ts";
 import type { Home } from "../../local/home.ts";
 import type { CommandInput } from "../../protocol/commands.ts";
+import { MusterError } from "../../protocol/errors.ts";
 import { type Executor, type Job, openRepository, type Repository, targetCommit } from "../job.ts";
 import { Lanes } from "../lanes.ts";
 import { runStep } from "../processes/run-to-end.ts";
@@ -30,6 +31,22 @@ async function inheritedWork(
   return base && commit ? { base, commit } : undefined;
 }
 
+async function namedWork(
+  repository: Repository,
+  from: string | undefined,
+): Promise<{ base: string; commit: string } | undefined> {
+  if (from === undefined) return undefined;
+
+  const { git, target } = repository;
+  const commit = await git.commitOf(from);
+  const base = commit && (await git.ask(["merge-base", await targetCommit(repository), commit]));
+  if (commit && base) return { base, commit };
+  throw new MusterError(
+    "not_found",
+    commit ? `${from} shares no history with ${target}.` : `There is no branch "${from}".`,
+  );
+}
+
 /** A ref is a path: `agent/x/old` rules out `agent/x`, and `agent` rules out all of `agent/`. */
 async function freeBranch(git: Git, name: string): Promise<string> {
   const stem = `${(await git.commitOf(branchRef("agent"))) ? "muster-agent" : "agent"}/${name}`;
@@ -45,13 +62,13 @@ async function freeBranch(git: Git, name: string): Promise<string> {
 async function claimPlace(
   { home }: Job,
   repository: Repository,
-  { workspaceId, name, inheritFrom }: CommandInput<"workspace.create">,
+  { workspaceId, name, inheritFrom, from }: CommandInput<"workspace.create">,
 ): Promise<WorkspaceRecord> {
   const { git, checkout } = repository;
   let record = findWorkspace(home, workspaceId);
 
   if (!record) {
-    const inherited = await inheritedWork(home, git, inheritFrom);
+    const inherited = (await inheritedWork(home, git, inheritFrom)) ?? (await namedWork(repository, from));
     record = {
       path: join(home.folder("worktrees"), `${name}-${workspaceId.slice(-6)}`, basename(checkout)),
       branch: await freeBranch(git, name),

@@ -4,6 +4,7 @@ import { branchRef, type Git, nulSeparated } from "../../local/git.ts";
 import type { CommandInput } from "../../protocol/commands.ts";
 import { commitMessage } from "../../protocol/commit-message.ts";
 import { clip, listSome } from "../../protocol/text.ts";
+import { inspectWork } from "../inspection/inspect.ts";
 import { type Executor, type Job, openRepository, targetCommit } from "../job.ts";
 import { findIgnoredOutput } from "./ignored-output.ts";
 import { judgeMessage } from "./message-hook.ts";
@@ -121,5 +122,11 @@ export const submitWorkspace: Executor<"workspace.submit"> = async (job, input) 
   }
 
   await git.run(["update-ref", `refs/muster/submissions/${input.submissionId}`, commit]);
-  return { outcome: "pinned", commit, ownMessage, acceptedMessage: verdict.accepted };
+  return {
+    outcome: "pinned",
+    commit,
+    ownMessage,
+    acceptedMessage: verdict.accepted,
+    ...(await inspectWork(git, target, commit, input.inspection)),
+  };
 };

@@ -41,7 +41,7 @@ export function initial({ sequence, float }: Dialect): string[] {
       "seq" ${sequence}, "id" text not null unique, "projectId" text not null references "projects",
       "repositoryId" text not null, "runnerId" text not null references "runners", "title" text not null,
       "status" text not null, "config" text not null, "variables" text not null,
-      "concurrency" integer not null, "environmentIds" text not null, "redTarget" text,
+      "concurrency" integer not null, "environmentIds" text not null,
       "createdAt" bigint not null, "finishedAt" bigint)`,
     `create index "plansByStatus" on "plans" ("status", "projectId")`,
     `create index "plansByRepository" on "plans" ("repositoryId", "seq")`,

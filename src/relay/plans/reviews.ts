@@ -1,0 +1,129 @@
+// Finding a submission its reviewer: a request for the person, or a read-only task for an agent.
+
+import { MusterError } from "../../protocol/errors.ts";
+import type { EventData } from "../../protocol/events.ts";
+import { personReviewer } from "../../protocol/repository-config.ts";
+import { isOpen } from "../../protocol/statuses.ts";
+import { paragraphs, shortCommit } from "../../protocol/text.ts";
+import { failReview, findSubmission, passReview, passToPerson } from "../landing/index.ts";
+import { openRequest } from "../requests/index.ts";
+import type { Transaction } from "../store/store.ts";
+import { fromJson, type SubmissionRow, type TaskRow, type TaskSpec, toJson } from "../store/tables.ts";
+import { notStarted } from "./create-plan.ts";
+import { abandonTask, completeTask } from "./finish-task.ts";
+import { reviewBrief } from "./prompts.ts";
+import { listTasks, type TaskInPlan, updateTask, upstreamOf } from "./queries.ts";
+import { startTask } from "./scheduler.ts";
+
+type Wanted = EventData<"review.requested">;
+
+function askPersonToReview(tx: Transaction, { plan, task }: TaskInPlan, { commit, reasons }: Wanted): Promise<unknown> {
+  const title = `Review ${shortCommit(commit)} before it lands${reasons.length > 0 ? `: ${reasons[0]}` : "."}`;
+  const detail = paragraphs(
+    reasons.slice(1).join("\n"),
+    task.summary,
+    `\`muster review ${task.taskId}\` shows the diff.`,
+  );
+  return openRequest(tx, task, { repositoryId: plan.repositoryId, kind: "review", title, detail, commit });
+}
+
+/** It starts at once, whatever the plan's concurrency: the task that it reviews is holding a place already. */
+async function startReviewer(
+  tx: Transaction,
+  { plan, task }: TaskInPlan,
+  { submissionId, commit, reviewer }: Wanted,
+): Promise<void> {
+  const tasks = await listTasks(tx.db, plan.id);
+  const stem = `${task.taskId.slice(0, 50)}-review`;
+  let taskId = stem;
+  for (let suffix = 2; tasks.some((other) => other.taskId === taskId); suffix += 1) taskId = `${stem}-${suffix}`;
+
+  const { work, timeoutMs } = fromJson(task.spec);
+  const spec: TaskSpec = {
+    work: reviewBrief(upstreamOf(fromJson(plan.config)), work, task.summary),
+    model: null,
+    effort: null,
+    approvalMode: "read-only",
+    attempts: 0,
+    timeoutMs,
+    from: commit,
+    reviews: submissionId,
+  };
+  const row = {
+    ...notStarted,
+    planId: plan.id,
+    taskId,
+    position: task.position,
+    title: `Review ${task.taskId}`,
+    provider: reviewer,
+  };
+  const added = await tx.db
+    .insertInto("tasks")
+    .values({ ...row, spec: toJson(spec), unmetNeeds: 0 })
+    .returningAll()
+    .executeTakeFirstOrThrow();
+  await startTask(tx, { plan, task: added });
+}
+
+export async function requestReview(tx: Transaction, held: TaskInPlan, wanted: Wanted): Promise<void> {
+  await (wanted.reviewer === personReviewer ? askPersonToReview : startReviewer)(tx, held, wanted);
+}
+
+async function stillInReview(
+  tx: Transaction,
+  submissionId: string | null | undefined,
+): Promise<SubmissionRow | undefined> {
+  const submission = await findSubmission(tx.db, submissionId ?? null);
+  return submission?.status === "in-review" ? submission : undefined;
+}
+
+/** A no with words asks for changes, and one without rejects. */
+export async function takePersonsVerdict(
+  tx: Transaction,
+  task: TaskRow,
+  approved: boolean,
+  comments: string | null,
+): Promise<void> {
+  const submission = await stillInReview(tx, task.submissionId);
+  if (submission) await (approved ? passReview(tx, submission) : failReview(tx, submission, comments));
+}
+
+export async function takeAgentsVerdict(
+  tx: Transaction,
+  task: TaskRow,
+  verdict: string | undefined,
+  comments: string | null,
+): Promise<void> {
+  if (verdict === undefined || (verdict === "changes" && comments === null)) {
+    throw new MusterError(
+      "ready_refused",
+      'Give verdict "approve", or verdict "changes" with what must change as the summary.',
+    );
+  }
+
+  const submission = await stillInReview(tx, fromJson(task.spec).reviews);
+  if (submission) await (verdict === "approve" ? passReview(tx, submission) : failReview(tx, submission, comments));
+  await updateTask(tx, task, {
+    summary: paragraphs(verdict === "approve" ? "Approved." : "Asked for changes.", comments),
+  });
+  await completeTask(tx, task, null);
+}
+
+/** Work is never landed unreviewed, and never lost, because its reviewer broke down. */
+export async function replaceReviewer(tx: Transaction, task: TaskRow): Promise<void> {
+  const submission = await stillInReview(tx, fromJson(task.spec).reviews);
+  if (submission) await passToPerson(tx, submission, `Its reviewer (${task.provider}) gave no verdict.`);
+}
+
+export async function dismissReviewers(tx: Transaction, planId: string, submissionId: string): Promise<void> {
+  const active = await tx.db
+    .selectFrom("tasks")
+    .selectAll()
+    .where("planId", "=", planId)
+    .where("status", "in", ["in-progress", "blocked"])
+    .execute();
+
+  for (const task of active.filter(({ spec, status }) => isOpen(status) && fromJson(spec).reviews === submissionId)) {
+    await abandonTask(tx, task, "cancelled", "The work that it was reviewing was withdrawn.");
+  }
+}
