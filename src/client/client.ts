@@ -1,4 +1,5 @@
 import { idempotencyHeader, projectHeader } from "../protocol/access.ts";
+import { type ArtifactView, contentPath } from "../protocol/artifacts.ts";
 import { type ErrorBody, MusterError } from "../protocol/errors.ts";
 import type { MusterEvent } from "../protocol/events.ts";
 import { limits } from "../protocol/limits.ts";
@@ -11,7 +12,8 @@ import {
   pathFields,
 } from "../protocol/operations/index.ts";
 import { type EventOptions, followEvents } from "./follow-events.ts";
-import { answerMs, type Reply, send } from "./send.ts";
+import { answerMs, type Exchange, type Reply, send } from "./send.ts";
+import { type Content, openTransfer, replyOf, verified } from "./transfer.ts";
 
 export interface Connection {
   url: string;
@@ -26,6 +28,11 @@ export interface CallOptions {
   signal?: AbortSignal | undefined;
 }
 
+export interface UploadOptions extends CallOptions {
+  /** In bytes. */
+  size?: number | undefined;
+}
+
 function toRequest(contract: Operation, input: object, base: string): { url: URL; body?: string } {
   const fields = new Map(Object.entries(input).filter(([, value]) => value !== undefined));
   let { path } = contract;
@@ -35,7 +42,7 @@ function toRequest(contract: Operation, input: object, base: string): { url: URL
   }
 
   const url = new URL(base.replace(/\/$/, "") + path);
-  if (contract.method === "POST") return { url, body: JSON.stringify(Object.fromEntries(fields)) };
+  if (contract.method === "POST" && !contract.rawBody) return { url, body: JSON.stringify(Object.fromEntries(fields)) };
 
   for (const [field, value] of fields) url.searchParams.set(field, String(value));
   return { url };
@@ -68,24 +75,52 @@ export class MusterClient {
     input: InputOf<Name>,
     { idempotencyKey, signal }: CallOptions = {},
   ): Promise<OutputOf<Name>> {
-    const { url: base, token, project } = this.#connection;
     const contract: Operation = operations[name];
-    const { url, body } = toRequest(contract, input, base);
+    const { url, body } = toRequest(contract, input, this.#connection.url);
 
     // The relay would hang up in the middle of the upload, which looks like an outage.
     if (body !== undefined && Buffer.byteLength(body) > limits.bodyBytes) {
       throw new MusterError("too_large", `The call is over the limit of ${limits.bodyBytes / 2 ** 20} MiB.`);
     }
 
-    const headers = {
-      authorization: `Bearer ${token}`,
-      "content-type": "application/json",
-      ...(project && { [projectHeader]: project }),
-      ...(idempotencyKey !== undefined && { [idempotencyHeader]: idempotencyKey }),
-    };
+    const headers = { ...this.#headers(idempotencyKey), "content-type": "application/json" };
     const silenceMs = silenceLimit(contract, input as object);
     const reply = await send({ method: contract.method, url, headers, body, signal, silenceMs });
     return readReply(reply, url) as OutputOf<Name>;
+  }
+
+  /** Streams content into an artifact. Given its `size`, the relay refuses one that is too large at once. */
+  async upload(
+    input: InputOf<"artifacts.upload">,
+    content: Content,
+    { size = content instanceof Uint8Array ? content.length : undefined, ...options }: UploadOptions = {},
+  ): Promise<ArtifactView> {
+    const exchange = this.#transfer(operations["artifacts.upload"], input, options);
+    if (size !== undefined) exchange.headers["content-length"] = size;
+    return readReply(await replyOf(exchange, await openTransfer(exchange, content)), exchange.url) as ArtifactView;
+  }
+
+  /** Streams an artifact's content, and throws after the last piece if that does not match its SHA-256. */
+  async *download(id: string, { signal }: Pick<CallOptions, "signal"> = {}): AsyncGenerator<Uint8Array> {
+    const artifact = await this.call("artifacts.get", { id }, { signal });
+    const exchange = this.#transfer({ ...operations["artifacts.get"], path: contentPath }, { id }, { signal });
+    const response = await openTransfer(exchange);
+    if (response.statusCode !== 200) readReply(await replyOf(exchange, response), exchange.url);
+    yield* verified(exchange, response, artifact);
+  }
+
+  #transfer(contract: Operation, input: object, { idempotencyKey, signal }: CallOptions): Exchange {
+    const { url } = toRequest(contract, input, this.#connection.url);
+    return { method: contract.method, url, headers: this.#headers(idempotencyKey), signal };
+  }
+
+  #headers(idempotencyKey: string | undefined): Exchange["headers"] {
+    const { token, project } = this.#connection;
+    return {
+      authorization: `Bearer ${token}`,
+      ...(project && { [projectHeader]: project }),
+      ...(idempotencyKey !== undefined && { [idempotencyHeader]: idempotencyKey }),
+    };
   }
 
   /** The project's events as they happen. It reconnects by itself, and misses none. */

@@ -5,6 +5,7 @@ export type Role = z.infer<typeof role>;
 
 /** Each scope, with the roles that have it. */
 const rolesByScope = {
+  any: role.options,
   admin: ["admin"],
   read: ["admin", "member", "viewer"],
   write: ["admin", "member"],

@@ -15,6 +15,7 @@ export const errorStatuses = {
   too_large: 413,
   rate_limited: 429,
   internal: 500,
+  corrupt: 500,
   schema_too_new: 500,
   unreachable: 503,
 } as const;

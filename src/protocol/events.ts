@@ -65,6 +65,8 @@ export const eventData = {
   "mail.waiting": z.object({}),
   "mail.unanswered": z.object({ by: z.array(z.string()) }),
 
+  "artifact.stored": restricted.extend({ id: z.string() }),
+
   "request.opened": z.object({ requestId: z.string(), kind: requestKind, title: z.string() }),
   "request.closed": z.object({
     requestId: z.string(),

@@ -6,6 +6,7 @@ export const limits = {
   /** A summary, a question or an answer. The size of mail is a setting. */
   messageCharacters: 16_000,
   recipients: 200,
+  attachments: 20,
   /** The longest that a call may wait for something to happen, kept under the 60 s of common MCP clients. */
   waitMs: 50_000,
 } as const;

@@ -1,6 +1,7 @@
 // The words of mail, and what the relay shows of it.
 
 import { z } from "zod";
+import { attachmentView } from "./artifacts.ts";
 import { name, oneOf, timestamp } from "./fields.ts";
 
 /** The person, as a participant. */
@@ -41,6 +42,7 @@ export const messageView = z.object({
   from: z.string(),
   to: z.string().describe("A name, names joined by commas, a #channel, or * for a broadcast."),
   body: z.string(),
+  attachments: z.array(attachmentView).optional(),
   at: timestamp,
   thread: z.string().optional().describe("The id of the message that began its thread."),
   reactions: z.record(z.string(), z.array(z.string())).optional().describe("Who gave each."),

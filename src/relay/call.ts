@@ -27,6 +27,12 @@ export interface WriteOptions {
   lock?: string;
 }
 
+export interface RawBody {
+  pieces: AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
+  /** What the caller says it will send. */
+  size?: number;
+}
+
 export interface Call {
   caller: Caller;
   projectId: string;
@@ -35,13 +41,15 @@ export interface Call {
   dialect: Dialect;
   /** Fires when the caller has gone. */
   signal: AbortSignal;
+  /** For an operation with `rawBody`. */
+  body?: RawBody | undefined;
   /** For single queries. */
   db: Database;
   read<Result>(work: Work<Result>): Promise<Result>;
   /** At most once in a call. A repeat of the call's idempotency key gets the first result again. */
   write<Result>(work: (tx: Transaction) => Promise<Result>, options?: WriteOptions): Promise<Result>;
-  /** A write that a read needs along the way. It is harmless to repeat, so no key or limit applies. */
-  upkeep(work: (tx: Transaction) => Promise<void>): Promise<void>;
+  /** A write that a call needs along the way. It is harmless to repeat, so no key or limit applies. */
+  upkeep(work: (tx: Transaction) => Promise<void>, lock?: string): Promise<void>;
   /** See `Doorbell.until`. The topic is the project's events unless another is named. */
   until<Seen>(
     wait: { waitMs: number; topic?: string },

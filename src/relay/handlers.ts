@@ -3,6 +3,7 @@
 import type { OperationName } from "../protocol/operations/index.ts";
 import { accessHandlers } from "./access/index.ts";
 import { agentCommandEnds, agentHandlers } from "./agents/index.ts";
+import { artifactHandlers } from "./artifacts/index.ts";
 import type { Handlers } from "./call.ts";
 import { historyHandlers } from "./history/index.ts";
 import { landingCommandEnds } from "./landing/index.ts";
@@ -16,6 +17,7 @@ const commandEnds = { ...agentCommandEnds, ...landingCommandEnds, ...planCommand
 export const handlers: Handlers<OperationName> = {
   ...accessHandlers,
   ...agentHandlers,
+  ...artifactHandlers,
   ...historyHandlers,
   ...mailHandlers,
   ...planHandlers,

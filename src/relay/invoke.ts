@@ -16,7 +16,7 @@ export interface Credentials {
 }
 
 /** A caller whose token and project have been checked. */
-export interface Visit extends Pick<Call, "caller" | "projectId"> {
+export interface Visit extends Pick<Call, "caller" | "projectId" | "body"> {
   store: Store;
   token: string;
   signal: AbortSignal;
@@ -30,7 +30,7 @@ export async function admit(store: Store, credentials: Credentials, signal: Abor
 }
 
 export async function invoke<Name extends OperationName>(
-  { store, token, caller, projectId, signal }: Visit,
+  { store, token, caller, projectId, signal, body }: Visit,
   name: Name,
   rawInput: unknown,
   idempotencyKey?: string,
@@ -49,10 +49,11 @@ export async function invoke<Name extends OperationName>(
     caller,
     projectId,
     signal,
+    body,
     now: store.now,
     settings: store.settings,
     dialect: store.engine.dialect,
-    upkeep: (work) => store.write({ projectId, actor: caller.name }, work),
+    upkeep: (work, lock) => store.write({ projectId, actor: caller.name, lock }, work),
     db: store.engine.db,
     read: store.engine.read,
     async until({ waitMs, topic = projectId }, look, isEnough) {

@@ -10,7 +10,7 @@ export interface JobContext {
   now: number;
   /** Whether a period has run out. After an outage or a sleep, every period starts again in full. */
   hasElapsed(since: number, periodMs: number): boolean;
-  write<Result>(projectId: string, work: (tx: Transaction) => Promise<Result>): Promise<Result>;
+  write<Result>(projectId: string, work: (tx: Transaction) => Promise<Result>, lock?: string): Promise<Result>;
 }
 
 export type Job = (context: JobContext) => Promise<void>;

@@ -3,6 +3,7 @@
 import type { Logger } from "pino";
 import { forgetOldReplies } from "./access/index.ts";
 import { markSilentAgents, stopOverdueTurns } from "./agents/index.ts";
+import { forgetOldArtifacts, sweepContent } from "./artifacts/index.ts";
 import type { Job, JobContext } from "./job.ts";
 import { endVainWaits, forgetOldMail, indexNewMail } from "./mail/index.ts";
 import { startWaitingTasks } from "./plans/index.ts";
@@ -19,6 +20,8 @@ const jobs: { run: Job; everyMs: number }[] = [
   { run: endVainWaits, everyMs: 1000 },
   { run: indexNewMail, everyMs: 1000 },
   { run: forgetOldMail, everyMs: 3_600_000 },
+  { run: forgetOldArtifacts, everyMs: 3_600_000 },
+  { run: sweepContent, everyMs: 10_000 },
   { run: forgetOldReplies, everyMs: 3_600_000 },
 ];
 
@@ -44,7 +47,7 @@ export function startJobs(store: Store, log: Logger): () => Promise<void> {
       settings: store.settings,
       now,
       hasElapsed: (since, periodMs) => now - Math.max(since, store.awakeSince) >= periodMs,
-      write: (projectId, work) => store.write({ projectId, actor: "relay" }, work),
+      write: (projectId, work, lock) => store.write({ projectId, actor: "relay", lock }, work),
     };
 
     for (const { run, everyMs } of jobs) {

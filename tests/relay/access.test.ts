@@ -7,8 +7,19 @@ import { registerRunner } from "./support/runner.ts";
 import { describeOnBothStores } from "./support/stores.ts";
 
 // Written out, so that a change to an operation's scope has to be made twice.
-const browsing = ["activity.list", "agents.list", "channels.list", "messages.list", "messages.search", "messages.get"];
+const browsing = [
+  "activity.list",
+  "agents.list",
+  "channels.list",
+  "messages.list",
+  "messages.search",
+  "messages.get",
+  "artifacts.get",
+  "artifacts.read",
+  "artifacts.list",
+];
 const mail = [
+  ...["artifacts.upload", "artifacts.put", "artifacts.link"],
   ...["messages.send", "messages.react", "conversations.list", "inbox.read", "inbox.take", "inbox.ack", "inbox.unread"],
   ...["create", "join", "leave", "invite", "topic", "archive"].map((action) => `channels.${action}`),
 ];
@@ -34,7 +45,7 @@ const reach = {
   lead: [...ofAgents, "messages.broadcast"],
   agent: [...ofAgents, "workspace.ready", "workspace.status", "workspace.list"],
   runner: [
-    ...["commands.poll", "commands.finish", "logs.append"],
+    ...["commands.poll", "commands.finish", "logs.append", "artifacts.get"],
     ...["turns.begin", "turns.report", "turns.ask", "turns.answer", "turns.mail", "turns.heard"],
   ],
 };

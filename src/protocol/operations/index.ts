@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import { accessOperations } from "./access.ts";
 import { agentOperations } from "./agents.ts";
+import { artifactOperations } from "./artifacts.ts";
 import { channelOperations } from "./channels.ts";
 import { historyOperations } from "./history.ts";
 import { messageOperations } from "./messages.ts";
@@ -16,6 +17,7 @@ export const operations = {
   ...agentOperations,
   ...messageOperations,
   ...channelOperations,
+  ...artifactOperations,
   ...planOperations,
   ...requestOperations,
   ...historyOperations,

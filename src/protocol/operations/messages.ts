@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { artifactId } from "../artifacts.ts";
 import { cursor } from "../events.ts";
 import { flag, section, text, timestamp, waitMs, wholeNumber } from "../fields.ts";
 import { limits } from "../limits.ts";
@@ -33,6 +34,11 @@ export const messageOperations = {
       body,
       mode,
       replyTo: messageId.optional().describe("Answer in this message's thread, in place of `to`."),
+      attachments: z
+        .array(artifactId)
+        .max(limits.attachments, `Attach up to ${limits.attachments} artifacts.`)
+        .optional()
+        .describe("Artifact ids."),
     }),
     output: receipt,
   }),

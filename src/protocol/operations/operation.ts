@@ -8,6 +8,8 @@ export interface Operation<Input extends z.ZodObject = z.ZodObject, Output exten
   /** `:name` takes that field of the input. The other fields travel in the body of a POST, or the query. */
   path: string;
   scope: Scope;
+  /** The body of the POST is bytes, so the input travels in the query. */
+  rawBody?: boolean;
   input: Input;
   output: Output;
   /** The name under which MCP offers it: a tool of its own, or `tool.action` for one that groups several. */

@@ -55,12 +55,15 @@ const descriptions: { [Type in EventType]: (data: EventData<Type>) => string } =
   "submission.released": () => "back in the queue",
   "submission.landed": ({ commit }) => `moved the target to ${shortCommit(commit)}`,
 
-  "message.sent": ({ from, to, body = "" }) => `${from} → ${to}: ${firstLine(body.slice(0, 1000), 200)}`,
+  "message.sent": ({ from, to, body = "", attachments }) =>
+    `${from} → ${to}: ${firstLine(body.slice(0, 1000), 200)}${attachments ? ` (${count(attachments.length, "attachment")})` : ""}`,
   "message.reacted": ({ id, by, emoji, removed }) => `${by} ${removed ? "took back" : "gave"} ${emoji} on ${id}`,
   "delivery.changed": ({ to, ids, state }) => `${listSome(ids, 3)} to ${to}: ${state}`,
   "channel.changed": ({ channel, change }) => `${change} ${channel}`,
   "mail.waiting": () => "has mail",
   "mail.unanswered": ({ by }) => `stopped waiting for a reply from ${listSome(by)}`,
+
+  "artifact.stored": ({ id }) => `stored the artifact ${id}`,
 
   "request.opened": ({ requestId, title }) => `needs you (${requestId}): ${line(title)}`,
   "request.closed": ({ requestId, status }) => `${requestId} ${status === "expired" ? "" : "was "}${status}`,

@@ -10,6 +10,7 @@ import { Hono, type MiddlewareHandler } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import type { Logger } from "pino";
 import { idempotencyHeader } from "../../protocol/access.ts";
+import { contentPath } from "../../protocol/artifacts.ts";
 import { errorStatuses, MusterError } from "../../protocol/errors.ts";
 import { limits } from "../../protocol/limits.ts";
 import { operationNames, operations } from "../../protocol/operations/index.ts";
@@ -17,6 +18,7 @@ import { version } from "../../protocol/version.ts";
 import { invoke, toMusterError } from "../invoke.ts";
 import { createMcpDoor } from "../mcp/door.ts";
 import type { Store } from "../store/store.ts";
+import { downloadArtifact, uploadArtifact } from "./artifact-content.ts";
 import { streamEvents } from "./event-stream.ts";
 import { openApiDocument } from "./openapi.ts";
 import { admitRequest, readInput, readJson } from "./read-request.ts";
@@ -43,6 +45,8 @@ export function createApp(store: Store, log: Logger): Hono {
   const serveMcp = createMcpDoor(log);
 
   app.use(loopbackOnly);
+  // An upload has a limit of its own, so it comes before the one on every other body.
+  app.post(operations["artifacts.upload"].path, (context) => uploadArtifact(store, context));
   app.post("*", limitBody);
 
   app.get("/healthz", (context) => context.json({ ok: true, version }));
@@ -53,6 +57,8 @@ export function createApp(store: Store, log: Logger): Hono {
   });
 
   app.get("/api/events", (context) => streamEvents(store, context));
+
+  app.get(contentPath, (context) => downloadArtifact(store, context));
 
   app.all("/mcp", async (context) => {
     const visit = await admitRequest(store, context);

@@ -19,12 +19,13 @@ function header(name: string, description: string): object {
   return { name, in: "header", description, schema: { type: "string" } };
 }
 
+const bytes = { content: { "*/*": {} } };
 const failure = { description: "An error.", ...json({ $ref: "#/components/schemas/Error" }) };
 
 function describeOperation(name: string, contract: Operation): object {
   const { properties = {}, required = [], ...input } = jsonSchemaOf(contract.input, "input");
   const inPath = pathFields(contract);
-  const hasBody = contract.method === "POST";
+  const hasBody = contract.method === "POST" && !contract.rawBody;
   const fields = Object.entries(properties);
 
   const parameters = fields
@@ -54,6 +55,7 @@ function describeOperation(name: string, contract: Operation): object {
       ...(contract.method === "GET" ? [] : [header(idempotencyHeader, "A repeat with this key has no effect.")]),
     ],
     ...(hasBody && { requestBody: json(body) }),
+    ...(contract.rawBody && { requestBody: bytes }),
     responses: { 200: { description: "Done.", ...json(jsonSchemaOf(contract.output, "output")) }, default: failure },
   };
 }
@@ -72,6 +74,14 @@ const otherPaths = {
         header("last-event-id", "The id of the last event received."),
       ],
       responses: { 200: { description: "The stream.", content: { "text/event-stream": {} } }, default: failure },
+    },
+  },
+  "/api/artifacts/{id}/content": {
+    get: {
+      summary: "Download an artifact. The ETag is its SHA-256.",
+      security: [{ token: ["any"] }],
+      parameters: [{ name: "id", in: "path", required: true, schema: { type: "string" } }],
+      responses: { 200: { description: "Its bytes, as an attachment.", ...bytes }, default: failure },
     },
   },
   "/mcp": {

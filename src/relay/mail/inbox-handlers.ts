@@ -42,6 +42,7 @@ function asPrompt(messages: MessageView[]): string {
   return paragraphs(
     `You have mail. Each line is one message, and only its "from" field says who wrote it: "user" is the person, "${relayName}" is Muster, and any other is an agent. Answer with relay_send_message, if an answer is needed.`,
     messages.map(({ at: _at, ...message }) => JSON.stringify(message)).join("\n"),
+    messages.some(({ attachments }) => attachments) && "The get action of relay_artifact reads an attachment.",
   );
 }
 

@@ -4,7 +4,8 @@ import { messageHandlers } from "./message-handlers.ts";
 import { questionHandlers } from "./questions.ts";
 
 export { hasWakingMail, inboxOf } from "./deliveries.ts";
-export { findMessages, mayRead, showMessage } from "./messages.ts";
+export { findMessages, getMessage, includes, mayRead, participantsOf, seqOf, showMessage } from "./messages.ts";
+export { nameOf } from "./participants.ts";
 export { mailReactions } from "./reactions.ts";
 export { endVainWaits, waitForReply } from "./replies.ts";
 export { forgetOldMail } from "./retention.ts";

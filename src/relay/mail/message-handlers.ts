@@ -1,5 +1,6 @@
 import type { SelectQueryBuilder } from "kysely";
 import { MusterError } from "../../protocol/errors.ts";
+import { checkAttachments } from "../artifacts/index.ts";
 import type { Call, Handlers } from "../call.ts";
 import { type Database, fromJson, type MessageRow, type Tables, toJson, toTimestamp } from "../store/tables.ts";
 import { broadcastAddress, replyAddress, resolveAddress } from "./address.ts";
@@ -78,7 +79,7 @@ async function deliveriesOf(db: Database, { projectId, seq }: MessageRow): Promi
 }
 
 export const messageHandlers: Handlers<Names> = {
-  "messages.send"(call, { to, body, mode, replyTo }) {
+  "messages.send"(call, { to, body, mode, replyTo, attachments: ids }) {
     checkSize(call, body);
 
     return call.write(async (tx) => {
@@ -88,7 +89,13 @@ export const messageHandlers: Handlers<Names> = {
         parent && !to?.length
           ? await replyAddress(tx, from, parent, body)
           : await resolveAddress(tx, from, to ?? [], body);
-      return sendMessage(tx, from, address, { body, mode, thread: parent && (parent.thread ?? parent.seq) });
+      const attachments = ids?.length ? await checkAttachments(tx, call, ids, address.conversation) : undefined;
+      return sendMessage(tx, from, address, {
+        body,
+        mode,
+        attachments,
+        thread: parent && (parent.thread ?? parent.seq),
+      });
     });
   },
 

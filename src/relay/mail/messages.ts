@@ -27,12 +27,14 @@ export function participantsOf(conversation: string): string[] | null {
   return conversation === broadcastConversation || conversation.startsWith("#") ? null : conversation.split(",");
 }
 
-export function showMessage({ seq, sender, addressee, body, createdAt, thread, reactions }: MessageRow): MessageView {
+export function showMessage(message: MessageRow): MessageView {
+  const { seq, sender, addressee, body, attachments, createdAt, thread, reactions } = message;
   return {
     id: idOf(seq),
     from: sender,
     to: addressee,
     body,
+    attachments: attachments === null ? undefined : fromJson(attachments),
     at: toTimestamp(createdAt),
     thread: thread === null ? undefined : idOf(thread),
     reactions: reactions === null ? undefined : fromJson(reactions),

@@ -1,12 +1,14 @@
 // The one place that stores a message, with a delivery for each recipient.
 
+import type { AttachmentView } from "../../protocol/artifacts.ts";
 import { MusterError } from "../../protocol/errors.ts";
 import type { MailMode } from "../../protocol/mail.ts";
 import type { OutputOf } from "../../protocol/operations/index.ts";
 import { formatBytes } from "../../protocol/settings.ts";
 import { subjectOf } from "../agents/index.ts";
+import { linkAttachments } from "../artifacts/index.ts";
 import { inBatches, type Transaction } from "../store/store.ts";
-import type { DeliveryRow } from "../store/tables.ts";
+import { type DeliveryRow, toJson } from "../store/tables.ts";
 import { type Address, directAddress, type Recipient } from "./address.ts";
 import { askAboutChain, depthOfNext } from "./chains.ts";
 import { announceMail, showDelivery } from "./deliveries.ts";
@@ -17,6 +19,7 @@ import { awaitReplies } from "./replies.ts";
 export interface Letter {
   body: string;
   mode: MailMode;
+  attachments?: AttachmentView[] | undefined;
   /** The message that began the thread. */
   thread?: number | undefined;
 }
@@ -37,7 +40,7 @@ export async function sendMessage(
 ): Promise<Receipt> {
   const { projectId, settings } = tx;
   const { conversation, addressee, recipients } = address;
-  const { body, mode, thread = null } = letter;
+  const { body, mode, attachments, thread = null } = letter;
 
   const bytes = Buffer.byteLength(body);
   const seq = await tx.nextCursor();
@@ -54,7 +57,11 @@ export async function sendMessage(
   });
 
   const message = { projectId, seq, conversation, sender: from.name, addressee, body, thread, createdAt: tx.now };
-  await tx.db.insertInto("messages").values(message).execute();
+  await tx.db
+    .insertInto("messages")
+    .values(attachments ? { ...message, attachments: toJson(attachments) } : message)
+    .execute();
+  if (attachments) await linkAttachments(tx, attachments, id);
 
   const depth = depthOfNext(from, tx.now);
   const deliveries = recipients.map((recipient) => {

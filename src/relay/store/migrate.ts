@@ -3,6 +3,7 @@ import { MusterError } from "../../protocol/errors.ts";
 import type { Engine } from "./engine.ts";
 import { initial } from "./migrations/0001-initial.ts";
 import { mail } from "./migrations/0002-mail.ts";
+import { artifacts } from "./migrations/0003-artifacts.ts";
 
 /** The column types that SQLite and PostgreSQL spell differently. */
 export interface Dialect {
@@ -13,7 +14,7 @@ export interface Dialect {
 }
 
 /** A migration's number is its place in this list. A released migration is never edited. */
-const migrations: ((dialect: Dialect) => string[])[] = [initial, mail];
+const migrations: ((dialect: Dialect) => string[])[] = [initial, mail, artifacts];
 
 /**
  * Brings the schema up to date in one transaction, under a lock, so that a crash or a second replica finds

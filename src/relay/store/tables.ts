@@ -2,6 +2,7 @@
 
 import type { Generated, Kysely } from "kysely";
 import type { Role } from "../../protocol/access.ts";
+import type { ArtifactKind, AttachmentView, LinkRole, Sensitivity } from "../../protocol/artifacts.ts";
 import type { Checks, CommandType, Site } from "../../protocol/commands.ts";
 import type { EventType } from "../../protocol/events.ts";
 import type { ApprovalMode } from "../../protocol/fields.ts";
@@ -266,6 +267,7 @@ export interface MessageRow {
   body: string;
   thread: number | null;
   reactions: Json<Record<string, string[]>> | null;
+  attachments: Json<AttachmentView[]> | null;
   createdAt: number;
 }
 
@@ -287,6 +289,40 @@ export interface ChannelRow {
   topic: string;
   createdBy: string;
   archived: 0 | 1;
+}
+
+export interface ContentRow {
+  id: string;
+  state: "uploading" | "stored" | "discarded";
+  /** Only while it is stored. */
+  sha256: string | null;
+  touchedAt: number;
+}
+
+export interface ArtifactRow {
+  id: string;
+  projectId: string;
+  sha256: string;
+  size: number;
+  name: string;
+  mediaType: string;
+  kind: ArtifactKind;
+  sensitivity: Sensitivity;
+  /** The caller that uploaded it, and that caller's name as a participant. */
+  ownerId: string;
+  owner: string;
+  uploadedAt: number;
+}
+
+export interface ArtifactLinkRow {
+  artifactId: string;
+  /** A message's id, or `plan/task`. */
+  place: string;
+  role: LinkRole;
+  projectId: string;
+  messageSeq: number | null;
+  planId: string | null;
+  taskId: string | null;
 }
 
 interface Sequenced {
@@ -314,6 +350,10 @@ export interface Tables {
   deliveries: DeliveryRow;
   channels: ChannelRow;
   members: { projectId: string; channel: string; name: string };
+  contents: ContentRow;
+  contentChunks: { contentId: string; position: number; bytes: Buffer };
+  artifacts: ArtifactRow & Sequenced;
+  artifactLinks: ArtifactLinkRow;
   /** Only on SQLite. */
   messageWords: { rowid: number; rank: number };
   logChunks: Subject & Sequenced & { id: string; headline: string | null; entries: Json<LogEntry[]> };
