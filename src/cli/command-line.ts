@@ -7,7 +7,7 @@ export interface CommandSpec {
   group: string;
   /** The first line is also its entry in the list of commands. */
   description: string;
-  /** A flag whose value is written `<name=value>` may be repeated. */
+  /** A flag whose value is written `<name=value>`, or whose help ends in "(repeatable)", may be repeated. */
   options?: Record<string, string>;
   examples: string[];
   load(): Promise<{ default: CliCommand<never> }>;
@@ -126,6 +126,30 @@ export const commandSpecs: CommandSpec[] = [
     load: () => import("./commands/activity.ts"),
   },
   {
+    usage: "artifacts [put|get|link] [file-or-id]",
+    group: work,
+    description: "List artifacts, store a file as one, fetch one, or link one to a message or task",
+    options: {
+      "--name <name>": "put: its name, in place of the file's",
+      "--type <media-type>": "put: its media type (default: from the name)",
+      "--kind <kind>": "put: image, audio, video, document, archive or other (default: from the media type)",
+      "--sensitivity <level>": "put: public, normal, sensitive or secret (default: normal)",
+      "-o, --output <path>": "get: the file or folder to save it in, in place of stdout",
+      "--force": "get: replace an existing file",
+      "--message <id>": "list, link: the message",
+      "--plan <plan>": "list, link: the plan (default: this repository's latest with the task)",
+      "--task <task>": "list, link: the task",
+      "--role <role>": "link: media, patch, report, log, output or input",
+      "--before <number>": "list: go on from an earlier page",
+    },
+    examples: [
+      "muster artifacts put trace.log --sensitivity sensitive",
+      "muster artifacts get art-7f3k9q2m4hq8 -o trace.log",
+      "muster artifacts link art-7f3k9q2m4hq8 --task docs --role input",
+    ],
+    load: () => import("./commands/artifacts.ts"),
+  },
+  {
     usage: "requests",
     group: answers,
     description: "List the permissions, questions and stops that wait for you",
@@ -161,7 +185,10 @@ export const commandSpecs: CommandSpec[] = [
     group: mail,
     description:
       "Send mail, from the arguments or from stdin\nTO is a name, names with commas, '#channel', tag:X, team:X, '*' for every agent, or the id of a message to answer.",
-    options: { "--steer": "reach the agent inside its turn, and not after it" },
+    options: {
+      "--steer": "reach the agent inside its turn, and not after it",
+      "--attach <file>": "store a file as an artifact, and attach it (repeatable)",
+    },
     examples: [
       'muster send docs "Use British spelling"',
       "git diff | muster send '#review'",

@@ -21,7 +21,7 @@ function addCommand(program: Command, spec: CommandSpec): void {
   const command = program.command(spec.usage).summary(summary).description(spec.description).helpGroup(spec.group);
 
   for (const [flags, description] of Object.entries(spec.options ?? {})) {
-    const repeats = flags.endsWith("=value>");
+    const repeats = flags.endsWith("=value>") || description.endsWith("(repeatable)");
     if (repeats) command.option(flags, description, (value: string, earlier: string[] = []) => [...earlier, value]);
     else command.option(flags, description);
   }

@@ -1,4 +1,5 @@
 import type { DeliveryView, MessageView } from "../protocol/mail.ts";
+import { formatBytes } from "../protocol/settings.ts";
 import { clockTime } from "./follow/event-lines.ts";
 import { type Colors, indent, plain } from "./output.ts";
 
@@ -10,14 +11,15 @@ function when(at: string): string {
 
 /** The body is indented, so that no line of it can pass for the heading of another message. */
 export function messageLines(
-  { id, from, to, body, at, thread, reactions = {} }: MessageView,
+  { id, from, to, body, attachments = [], at, thread, reactions = {} }: MessageView,
   { bold, dim }: Colors,
 ): string[] {
   const given = Object.entries(reactions).map(
     ([emoji, names]) => `${plain(emoji).replace(/\s/g, " ")} ${names.length}`,
   );
   const details = [when(at), id, thread && `in reply to ${thread}`, ...given].filter(Boolean).join("  ");
-  return [`${bold(from)} → ${to}  ${dim(details)}`, indent(plain(body).trimEnd())];
+  const files = attachments.map((file) => `  + ${file.id} ${plain(file.name)} (${formatBytes(file.size)})`);
+  return [`${bold(from)} → ${to}  ${dim(details)}`, indent(plain(body).trimEnd()), ...files];
 }
 
 export function deliveryLines(deliveries: DeliveryView[]): string[] {
