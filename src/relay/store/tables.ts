@@ -3,6 +3,7 @@
 import type { Generated, Kysely } from "kysely";
 import type { Role } from "../../protocol/access.ts";
 import type { Checks, CommandType, Site } from "../../protocol/commands.ts";
+import type { MessageParts } from "../../protocol/commit-message.ts";
 import type { EventType } from "../../protocol/events.ts";
 import type { ApprovalMode } from "../../protocol/fields.ts";
 import type { DeliveryState, MailMode } from "../../protocol/mail.ts";
@@ -106,6 +107,7 @@ export interface PlanRow {
 export interface TaskSpec {
   /** The prompt, or the command of a `run:` task. */
   work: string;
+  message?: string | undefined;
   model: string | null;
   effort: string | null;
   approvalMode: ApprovalMode;
@@ -223,14 +225,7 @@ export interface SubmissionRow extends Subject {
 }
 
 /** What a landed commit's message is made from. */
-export interface MessageParts {
-  summary: string | null;
-  /** The message of the agent's own commit, where it made exactly one. */
-  ownMessage: string | null;
-  title: string;
-  description: string;
-  trailers: Record<string, string>;
-}
+export type { MessageParts };
 
 export interface RequestRow extends Subject {
   id: string;
