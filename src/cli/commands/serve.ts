@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { once } from "node:events";
 import { existsSync, realpathSync } from "node:fs";
 import type { Home } from "../../local/home.ts";
@@ -10,14 +11,18 @@ import { type RelayOptions, startRelay } from "../../relay/start-relay.ts";
 import type { Context } from "../context.ts";
 import { claimOrRefuse, openServiceLog, untilToldToStop } from "../foreground.ts";
 
-const usualPort = 7400;
 const serveFlags = section({ port: wholeNumber(0, 65_535).optional() });
 
-function portsToTry(asked: number | undefined, lastUrl: string | undefined): number[] {
+/** Each home has its own, below the range that the system hands out, so that it is still free after a restart. */
+function usualPort({ root }: Home): number {
+  return 17_000 + (createHash("sha256").update(root).digest().readUInt32BE() % 10_000);
+}
+
+function portsToTry(home: Home, asked: number | undefined, lastUrl: string | undefined): number[] {
   if (asked) return [asked];
 
   const last = lastUrl === undefined ? undefined : Number(new URL(lastUrl).port);
-  return [last ?? asked ?? usualPort, 0];
+  return [last ?? asked ?? usualPort(home), 0];
 }
 
 function claimDatabase(home: Home): RelayOptions["database"] {
@@ -53,7 +58,7 @@ export default async function serve(
     database,
     log,
     settings,
-    ports: portsToTry(port, last?.url),
+    ports: portsToTry(home, port, last?.url),
     adminToken: last?.token,
   });
   const { url } = relay;

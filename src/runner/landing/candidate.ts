@@ -3,6 +3,8 @@
 import { type Git, nulSeparated } from "../../local/git.ts";
 import type { Work } from "../../protocol/commands.ts";
 import type { Strategy } from "../../protocol/repository-config.ts";
+import type { Job } from "../job.ts";
+import { runToEnd } from "../processes/run-to-end.ts";
 
 export type Candidate =
   | { outcome: "stacked"; candidate: string; tree: string }
@@ -16,6 +18,7 @@ export interface Ground {
 
 /** What holds for every candidate of a batch. */
 export interface Builder {
+  job: Job;
   git: Git;
   strategy: Strategy;
   signs: boolean;
@@ -58,15 +61,25 @@ function scaffold(git: Git, tree: string, parents: string[]): Promise<string> {
   ]);
 }
 
-function writeCommit(
-  { git, signs }: Builder,
-  tree: string,
-  parents: string[],
-  message: string,
-  author = {},
-): Promise<string> {
-  const args = ["commit-tree", ...(signs ? ["-S"] : []), ...parents.flatMap((parent) => ["-p", parent]), tree];
-  return git.in(git.cwd, author).run(args, { input: message, timeoutMs: signingTimeoutMs });
+/** A signer is another program, which may hang. It runs supervised, so that it is stopped with git. */
+async function signCommit({ git, job }: Builder, args: string[], message: string, author: object): Promise<string> {
+  const program = {
+    command: "git",
+    args: [...args, "-S", "-m", message],
+    cwd: git.cwd,
+    variables: { ...git.variables, ...author },
+  };
+  const { code, how, output } = await runToEnd({ ...job, log: () => {} }, program, signingTimeoutMs);
+
+  const commit = code === 0 ? /^[0-9a-f]{40,64}$/m.exec(output)?.[0] : undefined;
+  if (commit) return commit;
+  throw new Error(`The commit could not be signed: git ${how}. ${output} Fix or unlock your signer, then approve.`);
+}
+
+function writeCommit(builder: Builder, tree: string, parents: string[], message: string, author = {}): Promise<string> {
+  const { git, signs } = builder;
+  const args = ["commit-tree", tree, ...parents.flatMap((parent) => ["-p", parent])];
+  return signs ? signCommit(builder, args, message, author) : git.in(git.cwd, author).run(args, { input: message });
 }
 
 /** Oldest first. */
@@ -184,9 +197,12 @@ export async function buildCandidate(builder: Builder, ground: Ground, work: Wor
   const holdsDropped =
     dropped.length > 0 && (await listCommits(git, work.commit, [ground.commit])).length > commits.length;
 
-  let candidate: string | undefined;
-  if (strategy === "merge" && !holdsDropped)
-    candidate = await writeCommit(builder, tree, [ground.commit, work.commit], work.message);
-  else if (strategy !== "squash") candidate = await replay(builder, ground, tree, work, commits);
-  return { outcome: "stacked", tree, candidate: candidate ?? (await squash(builder, ground, tree, work, commits)) };
+  // A merge keeps the work's own commits, unless that would bring back dropped ones or let in unsigned ones.
+  const keepsCommits = strategy === "merge" && !holdsDropped && !builder.signs;
+  const replayed =
+    strategy === "squash" || keepsCommits ? undefined : await replay(builder, ground, tree, work, commits);
+  const tip = keepsCommits ? work.commit : (replayed ?? (await squash(builder, ground, tree, work, commits)));
+
+  const candidate = strategy === "merge" ? await writeCommit(builder, tree, [ground.commit, tip], work.message) : tip;
+  return { outcome: "stacked", tree, candidate };
 }

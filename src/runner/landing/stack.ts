@@ -5,7 +5,7 @@ import type { CommandResult, Work } from "../../protocol/commands.ts";
 import { explain } from "../../protocol/errors.ts";
 import type { Strategy } from "../../protocol/repository-config.ts";
 import { clip } from "../../protocol/text.ts";
-import { type Executor, openRepository, type Repository, targetCommit, targetRef } from "../job.ts";
+import { type Executor, type Job, openRepository, type Repository, targetCommit, targetRef } from "../job.ts";
 import { type Builder, buildCandidate, type Ground, mergeWork } from "./candidate.ts";
 
 type Result = CommandResult<"landing.stack">["results"][number];
@@ -34,6 +34,7 @@ async function findDropped({ git, ...repository }: Repository, base: string): Pr
 }
 
 export async function prepareBuilder(
+  job: Job,
   repository: Repository,
   strategy: Strategy,
 ): Promise<{ builder: Builder; base: Ground }> {
@@ -42,7 +43,7 @@ export async function prepareBuilder(
   // commit-tree does not read commit.gpgSign.
   const signs = (await git.ask(["config", "--type=bool", "commit.gpgSign"])) === "true";
   return {
-    builder: { git, strategy, signs, dropped: await findDropped(repository, commit) },
+    builder: { job, git, strategy, signs, dropped: await findDropped(repository, commit) },
     base: { commit, tree: await git.treeOf(commit) },
   };
 }
@@ -75,17 +76,18 @@ async function stackOne(builder: Builder, base: Ground, top: Ground, work: Work)
   return { submissionId, outcome: "conflicted", paths: conflicts, against };
 }
 
-export const stackBatch: Executor<"landing.stack"> = async ({ home, signal }, { site, strategy, works }) => {
+export const stackBatch: Executor<"landing.stack"> = async (job, { site, strategy, works }) => {
+  const { home, signal } = job;
   const repository = openRepository(home, site);
-  const { builder, base } = await prepareBuilder(repository, strategy);
+  const { builder, base } = await prepareBuilder(job, repository, strategy);
   const results: Result[] = [];
   let top = base;
 
   for (const work of works) {
-    signal.throwIfAborted();
     const result = await stackOne(builder, base, top, work).catch(
       (error): Result => ({ submissionId: work.submissionId, outcome: "error", reason: clip(explain(error), 4000) }),
     );
+    signal.throwIfAborted();
     results.push(result);
     if (result.outcome === "stacked") top = { commit: result.candidate, tree: result.tree };
   }

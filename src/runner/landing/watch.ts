@@ -2,7 +2,7 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Work } from "../../protocol/commands.ts";
-import { type Executor, openRepository, type Repository, targetCommit } from "../job.ts";
+import { type Executor, type Job, openRepository, type Repository, targetCommit } from "../job.ts";
 import { mergeWork } from "./candidate.ts";
 import { findCheckouts, findLock, findObstacle, headLocksOf, refLockOf } from "./obstacles.ts";
 import type { Move } from "./overlap.ts";
@@ -11,14 +11,15 @@ import { prepareBuilder } from "./stack.ts";
 const watchEveryMs = 1000;
 
 /** The move that the work would make now. Undefined if there is none, which is for the queue to sort out. */
-async function moveFor(repository: Repository, work: Work): Promise<Move | undefined> {
-  const { builder, base } = await prepareBuilder(repository, "squash");
+async function moveFor(job: Job, repository: Repository, work: Work): Promise<Move | undefined> {
+  const { builder, base } = await prepareBuilder(job, repository, "squash");
   const { tree, conflicts } = await mergeWork(builder, base, work);
   return conflicts || tree === base.tree ? undefined : { base: base.commit, candidate: tree };
 }
 
 /** Ends when nothing of the person's is in the work's way or, with no work, when the target has moved. */
-export const watchHeld: Executor<"landing.watch"> = async ({ home, signal }, { site, base, work }) => {
+export const watchHeld: Executor<"landing.watch"> = async (job, { site, base, work }) => {
+  const { home, signal } = job;
   const repository = openRepository(home, site);
   let move: Move | undefined;
 
@@ -29,7 +30,7 @@ export const watchHeld: Executor<"landing.watch"> = async ({ home, signal }, { s
     if (!work) continue;
 
     // Other work goes on landing meanwhile, and that is no reason to run the gate again.
-    if (move?.base !== tip) move = await moveFor(repository, work);
+    if (move?.base !== tip) move = await moveFor(job, repository, work);
     if (!move) return { outcome: "cleared" };
 
     const checkouts = await findCheckouts(repository);
