@@ -32,10 +32,13 @@ const reads = [
   "rules.list",
   "logs.read",
   "runners.list",
+  "queues.list",
+  "submissions.list",
 ];
 const writes = [
   ...[...mail, "messages.broadcast", "agents.create", "agents.attach"],
   ...["plans.create", "plans.cancel", "plans.retry", "requests.answer", "rules.delete"],
+  ...["queues.pause", "queues.resume", "submissions.bump"],
 ];
 const ofAgents = [...browsing, ...mail, "questions.ask", "agents.heartbeat", "agents.leave"];
 const reach = {

@@ -2,7 +2,7 @@
 import { expect, it } from "vitest";
 import { isOpen, isSuccess } from "../../src/protocol/statuses.ts";
 import { agentTask, commandTask, openPlan } from "./support/plan.ts";
-import { ends } from "./support/runner.ts";
+import { conflict, ends, obstructed, stacked } from "./support/runner.ts";
 import { describeOnBothStores } from "./support/stores.ts";
 
 const seeds = Array.from({ length: Number(process.env.MUSTER_TEST_SEEDS ?? 4) }, (_, index) => index + 1);
@@ -22,15 +22,20 @@ const turnEnds = ["succeeded", "succeeded", "succeeded", "failed", "interrupted"
   text: "",
 }));
 
+function stackedAtRandom(command, pick) {
+  return stacked(command, () => pick([{}, {}, {}, {}, conflict, conflict, { outcome: "deferred" }, unchanged, broken]));
+}
+
 const possibleEnds = {
   "workspace.create": [ends.created, ends.created, ends.created, ends.created, ends.failed, broken],
   "turn.run": [...turnEnds, broken],
   "workspace.submit": [...Array(6).fill(ends.pinned), unchanged, { outcome: "refused", reason: "No." }, broken],
-  "landing.gate": [ends.passed, ends.passed, ends.conflicted, ends.conflicted, ends.failed, broken],
-  "landing.move": [ends.moved, { outcome: "outdated" }, { outcome: "obstructed", reason: "Edits." }, broken],
+  "landing.stack": [stackedAtRandom, stackedAtRandom, stackedAtRandom, stackedAtRandom, broken],
+  "landing.check": [ends.passed, ends.passed, ends.passed, ends.failed, ends.failed, broken],
+  "landing.move": [ends.moved, ends.moved, { outcome: "outdated" }, (command) => obstructed(command, "Edits."), broken],
   "landing.watch": [{ outcome: "cleared" }, broken],
   "agent.stop": [ends.stopped, broken],
-  "target.check": [{ outcome: "passed" }, ends.failed, broken],
+  "target.check": [ends.targetPassed, ends.failed, broken],
 };
 
 function picker(seed) {
@@ -57,9 +62,10 @@ describeOnBothStores("a plan, whatever happens in whatever order,", (store) => {
     const moves = [];
 
     async function finish(command) {
-      const end = pick([...possibleEnds[command.type], ...(command.withdrawn ? Array(3).fill(ends.withdrawn) : [])]);
+      const picked = pick([...possibleEnds[command.type], ...(command.withdrawn ? Array(3).fill(ends.withdrawn) : [])]);
+      const end = typeof picked === "function" ? picked(command, pick) : picked;
       await runner.call("commands.finish", { commandId: command.id, end });
-      if (end === ends.moved) moves.push(command.agentId);
+      if (end === ends.moved) moves.push(...command.input.layers.map(({ submissionId }) => submissionId));
     }
 
     /** The call waits for its commit, so it is left open once the relay has taken it in. */
@@ -112,10 +118,12 @@ describeOnBothStores("a plan, whatever happens in whatever order,", (store) => {
     }
 
     await plan.cancel();
+    // Stacking is brief, so a cancel does not withdraw it.
+    for (const command of await runner.commands()) if (command.type === "landing.stack") await finish(command);
     await runner.tidy();
     const { status, tasks: finished } = await plan.view();
-    const events = await relay.events();
-    const movedTasks = moves.map((id) => events.find(({ agentId }) => agentId === id).taskId);
+    const { submissions } = await relay.call("submissions.list", { limit: 1000 });
+    const movedTasks = moves.map((id) => submissions.find((submission) => submission.id === id).taskId);
 
     expect(status).not.toBe("running");
     expect(await relay.call("agents.list")).toEqual({ agents: [] });

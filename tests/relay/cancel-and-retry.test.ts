@@ -11,7 +11,7 @@ const saved = { ...ends.stopped, savedRef: "refs/muster/saved/a" };
 async function cancelTooLate(store) {
   const opened = await openPlan(store, chain);
   await opened.runner.handIn("a");
-  await opened.runner.finish("landing.gate", "a", ends.passed);
+  await opened.runner.judge("a", "passed");
   await opened.plan.cancel("a");
   return opened;
 }
@@ -47,9 +47,10 @@ describeOnBothStores("cancel", (store) => {
     const { runner, plan } = await openPlan(store, [agentTask("a"), agentTask("b")]);
     await runner.handIn("a");
     await runner.handIn("b");
+    await runner.stack("a");
 
     await plan.cancel("a");
-    await runner.finish("landing.gate", "a", ends.passed);
+    await runner.finish("landing.check", "a", ends.passed);
     await runner.land("b");
 
     expect(await runner.find("landing.move", "a")).toBeUndefined();

@@ -1,27 +1,27 @@
 import { expect, it } from "vitest";
 import { agentTask, commandTask, openPlan, startPlan } from "./support/plan.ts";
-import { commits, ends } from "./support/runner.ts";
+import { commits, ends, obstructed, stacked } from "./support/runner.ts";
 import { describeOnBothStores } from "./support/stores.ts";
-
-const obstructed = { outcome: "obstructed", reason: "your edits to README.md would be overwritten." };
 
 describeOnBothStores("the landing queue", (store) => {
   it("moves the target only to the candidate that passed the gate", async () => {
     const { runner, plan } = await openPlan(store, [agentTask("a")]);
     await runner.handIn("a", "Add the limit\n\nIt was missing.");
+    const [work] = (await runner.stack("a")).input.works;
     expect(await runner.find("landing.move", "a")).toBeUndefined();
 
-    const gate = await runner.finish("landing.gate", "a", ends.passed);
+    const gate = await runner.finish("landing.check", "a", ends.passed);
     const move = await runner.finish("landing.move", "a", ends.moved);
 
-    expect(gate.input).toMatchObject({ commit: commits.pinned, checks: { gate: { run: "npm test" } } });
-    expect(gate.input.message).toMatch(/^Add the limit\n\nIt was missing\.\n\nTask: Do a\n\nMuster-Plan: /);
-    expect(move.input).toMatchObject({ base: commits.base, candidate: commits.candidate });
+    expect(gate.input).toMatchObject({ candidate: commits.candidate, checks: { gate: { run: "npm test" } } });
+    expect(work.commit).toBe(commits.pinned);
+    expect(work.message).toMatch(/^Add the limit\n\nIt was missing\.\n\nTask: Do a\n\nMuster-Plan: /);
+    expect(move.input).toMatchObject({ base: commits.base, layers: [{ candidate: commits.candidate }] });
     expect(await plan.task("a")).toMatchObject({ status: "landed", commit: commits.candidate });
     expect((await runner.take("agent.stop", "a")).input.landed).toBe(commits.pinned);
   });
 
-  it("takes one submission at a time for each target, oldest first, across plans", async () => {
+  it("takes one batch at a time for each target, oldest first, across plans", async () => {
     const { relay, runner } = await openPlan(store, [agentTask("a"), agentTask("b")]);
     await startPlan(relay, runner, [agentTask("c")]);
     await startPlan(relay, runner, [agentTask("d")], { config: { target: "release" } });
@@ -33,15 +33,16 @@ describeOnBothStores("the landing queue", (store) => {
 
     await runner.land("b");
     expect(await landing()).toEqual(["d", "c"]);
+    expect((await runner.take("landing.stack", "c")).input.works).toHaveLength(2);
 
-    await runner.finish("landing.gate", "c", ends.failed);
+    await runner.judge("c", "failed");
     expect(await landing()).toEqual(["d", "a"]);
   });
 
   it("tests again, at no cost in attempts, when the target moved meanwhile", async () => {
     const { runner, plan } = await openPlan(store, [agentTask("a")]);
     await runner.handIn("a");
-    await runner.finish("landing.gate", "a", ends.passed);
+    await runner.judge("a", "passed");
 
     await runner.finish("landing.move", "a", { outcome: "outdated" });
 
@@ -53,22 +54,23 @@ describeOnBothStores("the landing queue", (store) => {
   it("asks the person while their edits are in the way, and lands by itself when they are gone", async () => {
     const { runner, plan } = await openPlan(store, [agentTask("a")]);
     await runner.handIn("a");
-    await runner.finish("landing.gate", "a", ends.passed);
+    await runner.judge("a", "passed");
 
-    await runner.finish("landing.move", "a", obstructed);
+    await runner.finish("landing.move", "a", (move) => obstructed(move, "your edits to README.md are in the way."));
     expect(await plan.task("a")).toMatchObject({ status: "blocked", reason: expect.stringContaining("README.md") });
 
     await runner.finish("landing.watch", "a", { outcome: "cleared" });
     expect(await plan.view()).toMatchObject({ requests: [], tasks: [{ status: "in-progress" }] });
-    await runner.finish("landing.move", "a", ends.moved);
+    await runner.land("a");
     expect(await plan.statuses()).toEqual({ a: "landed" });
   });
 
   it("holds work whose gate could not be run, until the person clears the stop", async () => {
     const { runner, plan } = await openPlan(store, [commandTask("a")]);
     await runner.handIn("a");
+    await runner.stack("a");
 
-    await runner.finish("landing.gate", "a", { outcome: "error", reason: "No space left on device." });
+    await runner.finish("landing.check", "a", { outcome: "error", reason: "No space left on device." });
     expect(await plan.task("a")).toMatchObject({ status: "blocked", reason: expect.stringContaining("No space") });
 
     await plan.answer("approved");
@@ -81,19 +83,22 @@ describeOnBothStores("the landing queue", (store) => {
     const turn = await runner.begin("a");
     const newer = "d".repeat(40);
     await turn.ready();
+    await runner.stack("a");
     await turn.ready(undefined, { ...ends.pinned, commit: newer });
 
-    const former = await runner.finish("landing.gate", "a", ends.passed);
+    const former = await runner.finish("landing.check", "a", ends.passed);
 
-    expect(former).toMatchObject({ withdrawn: true, input: { commit: commits.pinned } });
+    expect(former.withdrawn).toBe(true);
     expect(await runner.find("landing.move", "a")).toBeUndefined();
-    expect((await runner.take("landing.gate", "a")).input.commit).toBe(newer);
+    expect((await runner.take("landing.stack", "a")).input.works).toMatchObject([{ commit: newer }]);
   });
 
   it("checks nothing when the gate is waived", async () => {
     const { runner } = await openPlan(store, [agentTask("a")], { config: { gate: null } });
     await runner.handIn("a");
 
-    expect(await runner.commands()).toMatchObject([{ type: "landing.gate", input: { checks: { gate: null } } }]);
+    await runner.finish("landing.stack", "a", stacked);
+
+    expect(await runner.commands()).toMatchObject([{ type: "landing.move" }]);
   });
 });

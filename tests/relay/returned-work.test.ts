@@ -1,14 +1,14 @@
 import { expect, it } from "vitest";
-import { agentTask, openPlan } from "./support/plan.ts";
-import { ends } from "./support/runner.ts";
+import { agentTask, commandTask, openPlan } from "./support/plan.ts";
+import { conflict, ends } from "./support/runner.ts";
 import { describeOnBothStores } from "./support/stores.ts";
 
 /** A plan whose bare target fails the gate, and whose first work has just failed it too. */
-async function failOnRedTarget(store) {
-  const opened = await openPlan(store, [agentTask("a")]);
+async function failOnRedTarget(store, tasks = [agentTask("a")]) {
+  const opened = await openPlan(store, tasks);
   await opened.runner.finish("target.check", undefined, ends.failed);
   await opened.runner.handIn("a");
-  await opened.runner.finish("landing.gate", "a", ends.failed);
+  await opened.runner.judge("a", "red");
   return opened;
 }
 
@@ -16,7 +16,7 @@ describeOnBothStores("work that does not land", (store) => {
   it("goes back to the same agent with the paths of a conflict", async () => {
     const { runner, plan } = await openPlan(store, [agentTask("a")]);
     const first = await runner.handIn("a");
-    await runner.finish("landing.gate", "a", ends.conflicted);
+    await runner.judge("a", "conflicted");
 
     const second = await runner.handIn("a");
     await runner.land("a");
@@ -30,7 +30,7 @@ describeOnBothStores("work that does not land", (store) => {
     const turn = await runner.begin("a");
     await turn.ready();
 
-    await runner.finish("landing.gate", "a", ends.failed);
+    await runner.judge("a", "failed");
     expect((await turn.call("workspace.status")).next).toContain(ends.failed.output);
     expect((await runner.commands()).filter(({ type }) => type === "turn.run")).toHaveLength(1);
 
@@ -41,7 +41,7 @@ describeOnBothStores("work that does not land", (store) => {
   it("is explained again when the turn that was to fix it is cut off", async () => {
     const { runner } = await openPlan(store, [agentTask("a")]);
     await runner.handIn("a");
-    await runner.finish("landing.gate", "a", ends.failed);
+    await runner.judge("a", "failed");
 
     await (await runner.begin("a")).end("interrupted");
 
@@ -51,9 +51,9 @@ describeOnBothStores("work that does not land", (store) => {
   it("fails its task when the attempts are used up", async () => {
     const { runner, plan } = await openPlan(store, [agentTask("a", { attempts: 2 })]);
 
-    for (const end of [ends.conflicted, ends.failed, ends.failed]) {
+    for (const verdict of ["conflicted", "failed", "failed"]) {
       await runner.handIn("a");
-      await runner.finish("landing.gate", "a", end);
+      await runner.judge("a", verdict);
     }
     await runner.tidy();
 
@@ -61,19 +61,38 @@ describeOnBothStores("work that does not land", (store) => {
     expect(await plan.view()).toMatchObject({ status: "failed", tasks: [{ status: "failed", reason }] });
   });
 
-  it("goes to the person, at no cost in attempts, when the target was already red", async () => {
-    const { runner, plan } = await failOnRedTarget(store);
+  it("goes to a steward when a conflict has used up the attempts, and then to the person", async () => {
+    const { runner, plan } = await openPlan(store, [agentTask("a", { attempts: 0 })]);
+    const { workspaceId } = await runner.handIn("a");
+    await runner.judge("a", "conflicted");
+    await runner.tidy();
 
-    const reason = expect.stringContaining("main was already failing");
+    const [{ agent, input }] = await runner.commands();
+    expect(input.inheritFrom).toBe(workspaceId);
+    expect((await runner.handIn(agent)).message).toContain(conflict.against);
+    await runner.judge(agent, "conflicted");
+
+    expect(await plan.task("a")).toMatchObject({ status: "blocked", reason: expect.stringContaining("src/shared.ts") });
+  });
+
+  it.each([
+    ["an agent's", agentTask("a")],
+    ["a command's", commandTask("a")],
+  ])("goes to the person, at no cost in attempts, when the target is red (%s)", async (_, task) => {
+    const { runner, plan } = await failOnRedTarget(store, [task]);
+
+    const reason = expect.stringContaining("main fails without this work too");
     expect(await plan.task("a")).toMatchObject({ status: "blocked", returns: 0, reason });
-    expect(await runner.commands()).toEqual([]);
+    expect(await runner.commands()).toMatchObject([{ type: "landing.watch" }]);
   });
 
   it("is tested again once the person has answered for a red target, and only then goes back", async () => {
     const { runner, plan } = await failOnRedTarget(store);
 
     await plan.answer("approved");
-    await runner.finish("landing.gate", "a", ends.failed);
+    await runner.stack("a");
+    await runner.finish("landing.check", "a", ends.failed);
+    await runner.finish("landing.check", "a", ends.failed);
 
     expect((await runner.begin("a")).message).toContain(ends.failed.output);
   });
@@ -82,17 +101,17 @@ describeOnBothStores("work that does not land", (store) => {
     const { runner, plan } = await failOnRedTarget(store);
 
     await plan.retry(undefined, { gate: "npm run lint" });
+    await runner.stack("a");
 
-    expect((await runner.take("landing.gate", "a")).input.checks.gate.run).toBe("npm run lint");
+    expect((await runner.take("landing.check", "a")).input.checks.gate.run).toBe("npm run lint");
   });
 
   it("is the agent's own fault again after something has landed on a red target", async () => {
-    const { runner, plan } = await openPlan(store, [agentTask("fix"), agentTask("a")]);
-    await runner.finish("target.check", undefined, ends.failed);
+    const { runner, plan } = await failOnRedTarget(store, [agentTask("fix"), agentTask("a")]);
     await runner.complete("fix");
 
-    await runner.handIn("a");
-    await runner.finish("landing.gate", "a", ends.failed);
+    await runner.finish("landing.watch", "a", { outcome: "cleared" });
+    await runner.judge("a", "failed");
 
     expect(await plan.task("a")).toMatchObject({ status: "in-progress", returns: 1 });
   });

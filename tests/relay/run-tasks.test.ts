@@ -36,7 +36,7 @@ describeOnBothStores("a run: task", (store) => {
     await (await runner.begin("commit")).end();
     await runner.finish("workspace.submit", "commit", { outcome: "refused", reason: "A rebase is unfinished." });
     await runner.handIn("gate");
-    await runner.finish("landing.gate", "gate", ends.failed);
+    await runner.judge("gate", "failed");
 
     const reasons = ["npm ERR", "exited with 7", "rebase", ends.failed.output];
     expect((await plan.view()).tasks).toMatchObject(reasons.map(failedWith));
@@ -47,7 +47,7 @@ describeOnBothStores("a run: task", (store) => {
     const { runner, plan } = await openPlan(store, tasks, { concurrency: 2 });
     for (const agent of ["a", "b"]) {
       await runner.handIn(agent);
-      await runner.finish("landing.gate", agent, ends.conflicted);
+      await runner.judge(agent, "conflicted");
     }
 
     expect((await runner.take("workspace.create", "a-2")).input.inheritFrom).toBeNull();

@@ -63,7 +63,7 @@ describeOnBothStores("an agent on a task", (store) => {
     const turn = await runner.begin("a");
     await turn.ready();
 
-    await runner.finish("landing.gate", "a", ends.passed);
+    await runner.judge("a", "passed");
     await expect(turn.call("workspace.ready")).rejects.toMatchObject(refusal("ready_refused", "landing now"));
 
     await runner.finish("landing.move", "a", ends.moved);

@@ -1,15 +1,20 @@
 // The test's part as a runner, and as the agents on it, played through their own operations.
+import { createHash } from "node:crypto";
 import { expect } from "vitest";
 import { commandTypes } from "../../../src/protocol/commands.ts";
 
 export const commits = { base: "b".repeat(40), pinned: "a".repeat(40), candidate: "c".repeat(40) };
 
+export function hashOf(text) {
+  return createHash("sha1").update(text).digest("hex");
+}
+
 export const ends = {
   created: { outcome: "created", branch: "agent/branch", base: commits.base, inherited: false },
-  pinned: { outcome: "pinned", commit: commits.pinned, ownMessage: null },
-  passed: { outcome: "passed", base: commits.base, candidate: commits.candidate },
-  conflicted: { outcome: "conflicted", paths: ["src/shared.ts"] },
-  failed: { outcome: "failed", reason: "The gate exited with 1.", output: "expected 2, got 3" },
+  pinned: { outcome: "pinned", commit: commits.pinned, ownMessage: null, paths: [], concerns: [], unapproved: [] },
+  passed: { outcome: "passed" },
+  targetPassed: { outcome: "passed", tree: null },
+  failed: { outcome: "failed", step: "gate", reason: "The gate exited with 1.", output: "expected 2, got 3" },
   moved: { outcome: "moved" },
   stopped: { outcome: "stopped", savedRef: null, keptBecause: null },
   withdrawn: { outcome: "withdrawn" },
@@ -17,8 +22,36 @@ export const ends = {
 
 const tidyEnds = {
   "agent.stop": ends.stopped,
-  "target.check": { outcome: "passed" },
+  "target.check": ends.targetPassed,
   "plan.release": { outcome: "released" },
+};
+
+export const conflict = { outcome: "conflicted", paths: ["src/shared.ts"], against: "1234567 Change it first" };
+
+/** An end of `landing.stack`. By default every work is stacked, to a tree that has never been tested. */
+export function stacked({ id, input }, resultOf = (_index) => ({})) {
+  const results = input.works.map(({ submissionId }, index) => ({
+    submissionId,
+    outcome: "stacked",
+    candidate: commits.candidate,
+    tree: hashOf(id + submissionId),
+    ...resultOf(index),
+  }));
+  return { outcome: "stacked", base: commits.base, baseTree: hashOf(id), results };
+}
+
+/** An end of `landing.move`, with the same thing in the way of every layer. */
+export function obstructed({ input }, reason) {
+  const blocked = input.layers.map(({ submissionId }) => ({ submissionId, reason }));
+  return { outcome: "obstructed", blocked, clearsByItself: true };
+}
+
+/** The gate runs that lead to each verdict: on the work, then on the bare target, then on the work again. */
+const runsFor = {
+  passed: [ends.passed],
+  failed: [ends.failed, ends.passed, ends.failed],
+  red: [ends.failed, ends.failed],
+  conflicted: [],
 };
 
 export async function registerRunner(relay, { id = "runner-1", slots = 8, project = "default" } = {}) {
@@ -49,9 +82,10 @@ export async function registerRunner(relay, { id = "runner-1", slots = 8, projec
     return command;
   }
 
+  /** `end` may be a function of the command. */
   async function finish(type, agent, end) {
     const command = await take(type, agent);
-    await call("commands.finish", { commandId: command.id, end });
+    await call("commands.finish", { commandId: command.id, end: typeof end === "function" ? end(command) : end });
     return command;
   }
 
@@ -95,8 +129,20 @@ export async function registerRunner(relay, { id = "runner-1", slots = 8, projec
     return turn;
   }
 
+  /** Stacks the submission at the head of the queue, alone. The rest of its batch waits for the next. */
+  function stack(agent, result = {}) {
+    const resultOf = (index) => (index === 0 ? result : { outcome: "deferred" });
+    return finish("landing.stack", agent, (command) => stacked(command, resultOf));
+  }
+
+  /** Drives the submission at the head of the queue to a verdict. One that has passed still has to move. */
+  async function judge(agent, verdict: keyof typeof runsFor) {
+    await stack(agent, verdict === "conflicted" ? conflict : {});
+    for (const end of runsFor[verdict]) await finish("landing.check", agent, end);
+  }
+
   async function land(agent) {
-    await finish("landing.gate", agent, ends.passed);
+    await judge(agent, "passed");
     await finish("landing.move", agent, ends.moved);
   }
 
@@ -116,5 +162,5 @@ export async function registerRunner(relay, { id = "runner-1", slots = 8, projec
     }
   }
 
-  return { id, project, token, call, commands, find, take, finish, begin, handIn, land, complete, tidy };
+  return { id, project, token, call, commands, find, take, finish, begin, handIn, stack, judge, land, complete, tidy };
 }
