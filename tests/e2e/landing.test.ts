@@ -59,13 +59,15 @@ describe("the target moves only to a tree that passed the gate", () => {
     expect(machine.git("show", `${tasks[0].savedRef}:a.txt`)).toBe("new");
   });
 
-  test("a task cannot change the gate by editing muster.yaml", async () => {
+  test("a task cannot change the gate by editing muster.yaml, even with the person's approval", async () => {
     const machine = machineWith();
-    const result = await machine.runPlan([
-      { id: "a", run: "echo 'gate: true' > muster.yaml; echo on purpose > broken" },
-    ]);
+    const run = machine.startPlan(
+      [{ id: "a", run: "echo 'gate: true' > muster.yaml; echo on purpose > broken" }],
+      "--wait",
+    );
+    await machine.json("approve", (await stop(machine)).id);
 
-    expect(result.json.tasks).toMatchObject([
+    expect((await run.done).json.tasks).toMatchObject([
       { status: "failed", reason: expect.stringContaining("FAIL: on purpose") },
     ]);
     expect(machine.subjects()).toEqual(["Start"]);

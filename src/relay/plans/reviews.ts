@@ -5,6 +5,7 @@ import type { EventData } from "../../protocol/events.ts";
 import { personReviewer } from "../../protocol/repository-config.ts";
 import { isOpen } from "../../protocol/statuses.ts";
 import { paragraphs, shortCommit } from "../../protocol/text.ts";
+import { updateWorkspace } from "../agents/index.ts";
 import { failReview, findSubmission, passReview, passToPerson } from "../landing/index.ts";
 import { openRequest } from "../requests/index.ts";
 import type { Transaction } from "../store/store.ts";
@@ -63,6 +64,8 @@ async function startReviewer(
     .returningAll()
     .executeTakeFirstOrThrow();
   await startTask(tx, { plan, task: added });
+  // The commit is the author's to keep, so the reviewer's copy of it is not saved.
+  if (added.agentId) await updateWorkspace(tx, added.agentId, { landed: commit });
 }
 
 export async function requestReview(tx: Transaction, held: TaskInPlan, wanted: Wanted): Promise<void> {
