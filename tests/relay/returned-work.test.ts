@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
-import { agentTask, commandTask, openPlan } from "./support/plan.ts";
-import { conflict, ends } from "./support/runner.ts";
+import { agentTask, commandTask, openPlan, startPlan } from "./support/plan.ts";
+import { conflict, ends, hashOf, stacked } from "./support/runner.ts";
 import { describeOnBothStores } from "./support/stores.ts";
 
 /** A plan whose bare target fails the gate, and whose first work has just failed it too. */
@@ -104,6 +104,21 @@ describeOnBothStores("work that does not land", (store) => {
     await runner.stack("a");
 
     expect((await runner.take("landing.check", "a")).input.checks.gate.run).toBe("npm run lint");
+  });
+
+  it("is the agent's own fault when the target fails only another plan's gate", async () => {
+    const { relay, runner } = await openPlan(store, [agentTask("a")]);
+    const other = await startPlan(relay, runner, [agentTask("b")], { config: { gate: "npm run lint" } });
+    const onSameTarget = (command) => ({ ...stacked(command), baseTree: hashOf("the target") });
+    await runner.handIn("a");
+    await runner.finish("landing.stack", "a", onSameTarget);
+    for (const end of [ends.failed, ends.failed]) await runner.finish("landing.check", "a", end);
+
+    await runner.handIn("b");
+    await runner.finish("landing.stack", "b", onSameTarget);
+    for (const end of [ends.failed, ends.passed, ends.failed]) await runner.finish("landing.check", "b", end);
+
+    expect(await other.task("b")).toMatchObject({ status: "in-progress", returns: 1 });
   });
 
   it("is the agent's own fault again after something has landed on a red target", async () => {

@@ -9,7 +9,7 @@ import { afterFailure, afterMove, afterPass, type Batch, type Layer } from "./ne
 import { holdSubmission, markConflicted, markLanded, markUnchanged } from "./outcomes.ts";
 import { getQueue, getSubmission, listInQueue, updateQueue, updateSubmission, workOf } from "./queries.ts";
 import { advanceQueue } from "./queue.ts";
-import { forgetGreen, recordGreen } from "./verdicts.ts";
+import { forgetGreen, recordGreen, redMark } from "./verdicts.ts";
 
 interface Ended {
   queue: QueueRow;
@@ -71,7 +71,7 @@ export const batchCommandEnds: CommandEnds<"landing.stack" | "landing.check" | "
     const batch = { base: end.base, baseTree: end.baseTree, layers, passed: 0, failed: null, baseChecked: false };
     await updateQueue(tx, queue, {
       batch: toJson<Batch>(batch),
-      redTree: queue.redTree === end.baseTree ? queue.redTree : null,
+      redTree: queue.redTree?.endsWith(end.baseTree) ? queue.redTree : null,
     });
   },
 
@@ -85,7 +85,7 @@ export const batchCommandEnds: CommandEnds<"landing.stack" | "landing.check" | "
     await (end.outcome === "passed" ? recordGreen : forgetGreen)(tx, terms, tree);
 
     if (length === 0) {
-      await updateQueue(tx, queue, { redTree: end.outcome === "failed" ? tree : null });
+      await updateQueue(tx, queue, { redTree: end.outcome === "failed" ? redMark(terms, tree) : null });
       return { ...batch, baseChecked: true };
     }
     if (end.outcome === "failed")

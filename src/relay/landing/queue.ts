@@ -9,7 +9,7 @@ import { batchSize, withVerdict } from "./batch-size.ts";
 import { afterPass, type BaseState, type Batch, cutBatch, type Failure, nextStep } from "./next-step.ts";
 import { holdSubmission, markFailed } from "./outcomes.ts";
 import { findQueue, listInQueue, openQueue, type QueueKey, updateQueue, updateSubmission, workOf } from "./queries.ts";
-import { checksKey, isGreen } from "./verdicts.ts";
+import { checksKey, isGreen, redMark } from "./verdicts.ts";
 
 /** A repository's gates and moves run one at a time, since its tests may share ports or a database. */
 export function gateLane(repositoryId: string): string {
@@ -76,7 +76,7 @@ async function trimBatch(
 
 async function stateOfBase(tx: Transaction, queue: QueueRow, batch: Batch, lowest: SubmissionRow): Promise<BaseState> {
   if (lowest.judgeAnyway) return "ignored";
-  if (queue.redTree === batch.baseTree) return "red";
+  if (queue.redTree === redMark(fromJson(lowest.terms), batch.baseTree)) return "red";
   return (await isGreen(tx, fromJson(lowest.terms), batch.baseTree)) ? "green" : "unknown";
 }
 

@@ -16,6 +16,11 @@ export function checksKey({ site, checks }: Tested): string {
   return createHash("sha256").update(JSON.stringify(given)).digest("hex");
 }
 
+/** How a queue remembers its red target. A target that fails one plan's gate may pass another's. */
+export function redMark(terms: Tested, tree: string): string {
+  return `${checksKey(terms)}:${tree}`;
+}
+
 export async function recordGreen({ db, projectId, now }: Transaction, terms: Tested, tree: string): Promise<void> {
   await db
     .insertInto("greenTrees")
