@@ -43,6 +43,11 @@ async function standingInTheWay(git: Git, added: string, deleted: Set<string>): 
   return entry.isDirectory() ? nulSeparated(await git.run(["ls-files", "--others", "-z", "--", added])) : [added];
 }
 
+/** The paths where the index differs from the candidate. */
+async function notYetStaged(checkout: Git, { candidate }: Move): Promise<Set<string>> {
+  return new Set((await stagedChanges(checkout, candidate)).map(({ path }) => path));
+}
+
 export async function findOverlap(checkout: Git, move: Move): Promise<string[]> {
   const changed = new Set(await changedPaths(checkout, move));
   const status = await checkout.run(["status", "--porcelain", "-z", "--no-renames", "--untracked-files=no"]);
@@ -54,11 +59,15 @@ export async function findOverlap(checkout: Git, move: Move): Promise<string[]> 
   for (const added of await changedPaths(checkout, move, "A")) {
     overlap.push(...(await standingInTheWay(checkout, added, deleted)));
   }
-  return [...new Set(overlap)];
+  if (overlap.length === 0) return [];
+
+  // A move that was cut off may have left some of the files in. git keeps those as they are, edits and all.
+  const differing = await notYetStaged(checkout, move);
+  return [...new Set(overlap)].filter((path) => differing.has(path) || !changed.has(path));
 }
 
 /** True after a crash between updating the checkout and moving the ref: only the ref is left to do. */
 export async function alreadyShows(checkout: Git, move: Move): Promise<boolean> {
-  const differing = new Set((await stagedChanges(checkout, move.candidate)).map(({ path }) => path));
+  const differing = await notYetStaged(checkout, move);
   return (await changedPaths(checkout, move)).every((path) => !differing.has(path));
 }
