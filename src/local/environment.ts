@@ -1,8 +1,8 @@
 // A plan runs in the environment of the shell that started it. That can hold API keys, so it is kept in a
 // private file for the plan's life and never reaches the relay.
 
-import { rmSync } from "node:fs";
-import { delimiter } from "node:path";
+import { realpathSync, rmSync } from "node:fs";
+import { delimiter, dirname, isAbsolute } from "node:path";
 import { MusterError } from "../protocol/errors.ts";
 import { newId } from "../protocol/ids.ts";
 import { readRecord, writeRecord } from "./files.ts";
@@ -16,11 +16,13 @@ export type Variables = Record<string, string>;
 export interface Environment {
   variables: Variables;
   providers: Record<string, InstalledProvider>;
+  /** The checkout that the plan was started in. */
+  checkout?: string;
 }
 
 /** What tells a process that it runs inside an agent, a task or a git hook. */
 const parentMarkers = [
-  /^MUSTER_(AGENT_TOKEN|PROCESS|PLAN|TASK|INPUT_.*)$/,
+  /^MUSTER_(AGENT_TOKEN|PROCESS|PLAN|TASK|PORT|WORKSPACE_ID|BASE|INPUT_.*)$/,
   /^(CLAUDECODE|CLAUDE_PROJECT_DIR|CLAUDE_ENV_FILE)$/,
   /^CLAUDE_CODE_(ENTRYPOINT|EXECPATH|SESSION_ID|CHILD_SESSION|SSE_PORT|MESSAGING_.*)$/,
   /^CODEX_(THREAD_ID|SESSION_ID|CI|SANDBOX.*)$/,
@@ -44,11 +46,52 @@ export function workVariables(): Variables {
   return ownVariablesLess([...parentMarkers, relayAccess]);
 }
 
+/** Where the person's logins and Muster's own files are, even if that is inside the checkout. */
+const staysPut = /^(HOME|TMPDIR|XDG_\w+|MUSTER_HOME|CODEX_HOME|CLAUDE_CONFIG_DIR|GNUPGHOME|SSH_AUTH_SOCK|GIT_\w+)$/;
+
+function realPath(path: string): string | undefined {
+  try {
+    return realpathSync.native(path);
+  } catch {
+    return undefined;
+  }
+}
+
+/** The checkouts, and the links through which the variables reach them. The longest comes first. */
+function spellingsOf(checkouts: string[], variables: Variables): string[] {
+  const spellings = new Set(checkouts);
+
+  for (const entry of Object.values(variables).flatMap((value) => value.split(delimiter))) {
+    for (let folder = entry; isAbsolute(folder) && folder !== dirname(folder); folder = dirname(folder)) {
+      if (checkouts.includes(realPath(folder) ?? "")) spellings.add(folder.replace(/\/+$/, ""));
+    }
+  }
+  return [...spellings].sort((one, other) => other.length - one.length);
+}
+
 /** Tools that are installed in the person's checkout would test that checkout and not the workspace. */
-function awayFrom(checkout: string, { VIRTUAL_ENV: virtualEnv, ...variables }: Variables): Variables {
-  const folders = (variables.PATH ?? "").split(delimiter).filter((folder) => !isWithin(checkout, folder));
-  const keepsVirtualEnv = virtualEnv !== undefined && !isWithin(checkout, virtualEnv);
-  return { ...variables, PATH: folders.join(delimiter), ...(keepsVirtualEnv && { VIRTUAL_ENV: virtualEnv }) };
+function awayFrom(checkouts: string[], variables: Variables): Variables {
+  const isInside = (path: string): boolean => checkouts.some((checkout) => isWithin(checkout, path));
+  const kept = Object.entries(variables).filter(
+    ([name, value]) => !(/^(VIRTUAL_ENV|CONDA_PREFIX)$/.test(name) && isInside(value)),
+  );
+  const folders = (variables.PATH ?? "").split(delimiter).filter((folder) => !isInside(folder));
+  return { ...Object.fromEntries(kept), PATH: folders.join(delimiter) };
+}
+
+/** The variables with every path into the checkouts turned to the worktree: alone, in a list, an option or a URL. */
+export function movedInto(worktree: string, checkouts: string[], variables: Variables): Variables {
+  const spellings = spellingsOf(checkouts, variables);
+  const choices = spellings.map((path) => path.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|");
+  const before = String.raw`(?<=^|[\s:;,="']|:/{2,3}|(?:^|\s)-[A-Za-z])`;
+  const after = String.raw`(?=$|[/:;,"']|\s+[-/])(?!/\.\./|/\.git/)`;
+  const mention = new RegExp(`${before}(?:${choices})${after}`, "g");
+
+  const moved = Object.entries(awayFrom(spellings, variables)).map(([name, value]) => [
+    name,
+    staysPut.test(name) ? value : value.replace(mention, () => worktree),
+  ]);
+  return Object.fromEntries(moved);
 }
 
 function currentEnvironment(home: Home): Environment {
@@ -58,7 +101,11 @@ function currentEnvironment(home: Home): Environment {
 export function saveEnvironment(home: Home, checkout: string): string {
   const id = newId("environment");
   const { variables, providers } = currentEnvironment(home);
-  writeRecord(home.record("environments", id), { variables: awayFrom(checkout, variables), providers });
+  writeRecord(home.record("environments", id), {
+    variables: awayFrom(spellingsOf([checkout], variables), variables),
+    providers,
+    checkout,
+  });
   return id;
 }
 

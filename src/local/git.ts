@@ -46,24 +46,30 @@ export class Git {
     return new Git(cwd, { ...this.variables, ...variables });
   }
 
+  /** Like `in`, but with only these variables. */
+  at(cwd: string, variables: Variables): Git {
+    return new Git(cwd, variables);
+  }
+
+  /** A git that reads paths as pathspecs, such as `:(glob)*.json`. */
+  withPatterns(): Git {
+    return this.in(this.cwd, { GIT_LITERAL_PATHSPECS: "0" });
+  }
+
   /** Runs git and returns however it exited. */
   attempt(args: string[], { input, timeoutMs = defaultTimeoutMs }: GitOptions = {}): Promise<GitOutput> {
     const env = { ...this.variables, GIT_TERMINAL_PROMPT: "0" };
+    const literal = this.variables.GIT_LITERAL_PATHSPECS === "0" ? [] : ["--literal-pathspecs"];
     const options = { cwd: this.cwd, env, timeout: timeoutMs, maxBuffer: 2 ** 28 };
 
     return new Promise((resolve, reject) => {
-      const child = execFile(
-        "git",
-        ["--no-optional-locks", "--literal-pathspecs", ...args],
-        options,
-        (error, stdout, stderr) => {
-          if (!error || typeof error.code === "number")
-            return resolve({ code: Number(error?.code ?? 0), stdout, stderr });
-          if (error.killed) return reject(new Error(`git ${args[0]} did not finish within ${timeoutMs / 1000} s.`));
-          if (!hasCode(error, "ENOENT")) return reject(error);
-          reject(new MusterError("invalid_input", `Cannot run git in ${this.cwd}.`, "Check that both are there."));
-        },
-      );
+      const child = execFile("git", ["--no-optional-locks", ...literal, ...args], options, (error, stdout, stderr) => {
+        if (!error || typeof error.code === "number")
+          return resolve({ code: Number(error?.code ?? 0), stdout, stderr });
+        if (error.killed) return reject(new Error(`git ${args[0]} did not finish within ${timeoutMs / 1000} s.`));
+        if (!hasCode(error, "ENOENT")) return reject(error);
+        reject(new MusterError("invalid_input", `Cannot run git in ${this.cwd}.`, "Check that both are there."));
+      });
       // git may exit without reading its input. Its exit code tells what went wrong.
       child.stdin?.on("error", () => {}).end(input);
     });

@@ -41,7 +41,10 @@ export class Home {
   }
 
   /** The file for one of the small records that this machine keeps by id. */
-  record(kind: "repositories" | "environments" | "workspaces" | "processes" | "suspended", id: string): string {
+  record(
+    kind: "repositories" | "environments" | "workspaces" | "processes" | "suspended" | "gates",
+    id: string,
+  ): string {
     return join(this.folder(kind), `${id}.json`);
   }
 

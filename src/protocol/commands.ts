@@ -2,17 +2,33 @@
 // After a crash a command is delivered again, so each must be safe to repeat.
 
 import { z } from "zod";
+import { messageParts } from "./commit-message.ts";
 import { approvalMode, id } from "./fields.ts";
 import { turnOutcome } from "./statuses.ts";
 
 const commit = z.string().regex(/^[0-9a-f]{40,64}$/);
 
-/** Where a command acts. The runner maps both ids to files of its own; the relay never sees a path. */
-const site = z.object({ repositoryId: id, target: z.string(), environmentId: id.nullable() });
-export type Site = z.infer<typeof site>;
-
 const step = z.object({ run: z.string(), timeoutMs: z.number() });
 export type Step = z.infer<typeof step>;
+
+/** What muster.yaml says of every worktree, an agent's or a gate's. */
+const worktreeSettings = z.object({
+  env: z.record(z.string(), z.string()),
+  teardown: step.nullable(),
+  setupInputs: z.array(z.string()).nullable(),
+  /** Whether a provider's sandbox lets commands reach the network. */
+  network: z.boolean(),
+});
+export type WorktreeSettings = z.infer<typeof worktreeSettings>;
+
+/** Where a command acts. The runner maps both ids to files of its own; the relay never sees a path. */
+const site = z.object({
+  repositoryId: id,
+  target: z.string(),
+  environmentId: id.nullable(),
+  worktrees: worktreeSettings.optional(),
+});
+export type Site = z.infer<typeof site>;
 
 const checks = z.object({ setup: step.nullable(), gate: step.nullable() });
 export type Checks = z.infer<typeof checks>;
@@ -65,10 +81,11 @@ export const commandTypes = {
       workspaceId: id,
       submissionId: id,
       message: z.string(),
+      messageParts: messageParts.optional(),
       conflictedPaths: z.array(z.string()),
     }),
     result: z.union([
-      outcome("pinned").extend({ commit, ownMessage: z.string().nullable() }),
+      outcome("pinned").extend({ commit, ownMessage: z.string().nullable(), acceptedMessage: z.string().optional() }),
       outcome("unchanged"),
       outcome("refused").extend({ reason: z.string() }),
     ]),

@@ -31,6 +31,7 @@ const taskEntry = section({
   id: name,
   prompt: text(limits.promptCharacters).optional(),
   run: shellCommand.optional(),
+  message: text(16_000).optional(),
   needs: listOf(name).default([]),
   tags: tags.optional(),
   ...taskSettings,

@@ -1,9 +1,10 @@
 // muster.yaml, and the part of it that a plan pins when it starts.
 
-import type { z } from "zod";
+import { z } from "zod";
 import {
   approvalMode,
   duration,
+  flag,
   listOf,
   oneOf,
   providerName,
@@ -13,8 +14,14 @@ import {
   wholeNumber,
 } from "./fields.ts";
 
+const variableName = z.string().regex(/^[A-Za-z_]\w*$/, "Use letters, digits and underscores.");
+
 const shared = {
   setup: shellCommand.optional(),
+  setupInputs: listOf(text(1000)).optional(),
+  teardown: shellCommand.optional(),
+  env: z.record(variableName, z.string().max(32_000)).optional(),
+  sandbox: section({ network: flag.default(false) }).optional(),
   allow: listOf(text(1000)).default([]),
   approvalMode: approvalMode.default("guarded"),
   provider: providerName.optional(),
@@ -26,6 +33,7 @@ const shared = {
   timeouts: section({
     setup: duration.default("30m"),
     gate: duration.default("30m"),
+    teardown: duration.optional(),
     permission: duration.default("1h"),
   }).prefault({}),
 };

@@ -4,7 +4,14 @@ import { type Environment, loadEnvironment } from "../local/environment.ts";
 import { branchRef, Git } from "../local/git.ts";
 import type { Home } from "../local/home.ts";
 import { locateRepository, type RepositoryLocation } from "../local/repositories.ts";
-import type { Command, CommandInput, CommandResult, CommandType, Site } from "../protocol/commands.ts";
+import type {
+  Command,
+  CommandInput,
+  CommandResult,
+  CommandType,
+  Site,
+  WorktreeSettings,
+} from "../protocol/commands.ts";
 import { MusterError } from "../protocol/errors.ts";
 import type { WriteLog } from "./log-shipper.ts";
 import type { Supervisor } from "./processes/supervisor.ts";
@@ -36,12 +43,18 @@ export interface Repository extends RepositoryLocation {
   git: Git;
   target: string;
   environment: Environment;
+  worktrees: WorktreeSettings;
 }
 
-export function openRepository(home: Home, { repositoryId, target, environmentId }: Site): Repository {
+const plainWorktrees: WorktreeSettings = { env: {}, teardown: null, setupInputs: null, network: false };
+
+export function openRepository(
+  home: Home,
+  { repositoryId, target, environmentId, worktrees = plainWorktrees }: Site,
+): Repository {
   const location = locateRepository(home, repositoryId);
   const environment = loadEnvironment(home, environmentId);
-  return { ...location, target, environment, git: new Git(location.checkout, environment.variables) };
+  return { ...location, target, environment, worktrees, git: new Git(location.checkout, environment.variables) };
 }
 
 export async function targetCommit({ git, target }: Repository): Promise<string> {

@@ -6,6 +6,7 @@ import { readHomeConfig } from "../local/home-config.ts";
 import { stopRecorded } from "../local/recorded-processes.ts";
 import { findRelay, runnerIdOf } from "../local/services.ts";
 import { runCommands } from "./command-loop.ts";
+import { sweepGateWorktrees } from "./landing/sweep-gate-worktrees.ts";
 import { exitOnCrash } from "./last-resort.ts";
 import { startMcpProxy } from "./mcp-proxy.ts";
 import { Supervisor } from "./processes/supervisor.ts";
@@ -36,6 +37,7 @@ export async function runRunner({ home, log, stopping: toldToStop, onReady }: Ru
   // A runner that was killed leaves its agents running, in workspaces that this one is about to use.
   await stopRecorded(home);
   const proxy = await startMcpProxy(link, (token) => sessions.hasToken(token));
+  const removeGateWorktrees = sweepGateWorktrees({ home, supervisor }, log);
 
   try {
     await link.register({ id: runnerIdOf(home), name: hostname(), slots });
@@ -46,6 +48,7 @@ export async function runRunner({ home, log, stopping: toldToStop, onReady }: Ru
   } finally {
     await stopRecorded(home);
     proxy.close();
+    await removeGateWorktrees();
   }
   if (crashed.aborted) process.exit(1);
 }

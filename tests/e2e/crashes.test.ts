@@ -240,6 +240,7 @@ test("a runner that is killed during the gate leaves no process, and the work la
   gate.open();
   expect((await run.done).code).toBe(0);
   expect(machine.subjects()).toEqual(["Run the task a", "Start"]);
+  await machine.muster("down");
   expect(machine.git("worktree", "list").split("\n")).toHaveLength(1);
 });
 

@@ -35,7 +35,11 @@ export const landingCommandEnds: CommandEnds<"workspace.submit" | "landing.gate"
       return;
     }
 
-    const message = toJson({ ...fromJson(submission.message), ownMessage: end.ownMessage });
+    const message = toJson({
+      ...fromJson(submission.message),
+      ownMessage: end.ownMessage,
+      accepted: end.acceptedMessage,
+    });
     await updateSubmission(tx, submissionId, { status: "queued", commit: end.commit, message });
     await updateWorkspace(tx, submission.agentId, { status: "ready" });
     tx.emit("submission.queued", submission, { submissionId, commit: end.commit });

@@ -1,11 +1,11 @@
 // One queue for each target of a repository, shared by every plan. It lands one submission at a time.
 
 import type { CommandInput } from "../../protocol/commands.ts";
+import { commitMessage } from "../../protocol/commit-message.ts";
 import { getSpawned } from "../agents/index.ts";
 import { issueCommand, withdrawCommands } from "../runners/index.ts";
 import type { Transaction } from "../store/store.ts";
 import { fromJson, type SubmissionRow, toJson } from "../store/tables.ts";
-import { commitMessage } from "./commit-message.ts";
 import type { Terms } from "./submissions.ts";
 
 /** A repository's gates and moves run one at a time, since its tests may share ports or a database. */

@@ -8,13 +8,13 @@
 // It can be cancelled at any point before the target moves.
 
 import type { Checks, Site } from "../../protocol/commands.ts";
+import { commitMessage } from "../../protocol/commit-message.ts";
 import { newId } from "../../protocol/ids.ts";
 import { isLive } from "../../protocol/statuses.ts";
 import { type Spawned, subjectOf, workspaceAddress } from "../agents/index.ts";
 import { issueCommand, withdrawCommands } from "../runners/index.ts";
 import type { Transaction } from "../store/store.ts";
 import { type Database, fromJson, type MessageParts, type SubmissionRow, toJson } from "../store/tables.ts";
-import { commitMessage } from "./commit-message.ts";
 import { advanceQueue, updateSubmission } from "./queue.ts";
 
 export interface Terms {
@@ -65,6 +65,7 @@ export async function submit(tx: Transaction, spawned: Spawned, terms: Terms, me
       workspaceId: workspace.id,
       submissionId: id,
       message: commitMessage(message),
+      messageParts: message,
       conflictedPaths: [...new Set(conflicts.flatMap((row) => fromJson(row.conflictedPaths)))],
     },
   );

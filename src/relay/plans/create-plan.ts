@@ -48,6 +48,7 @@ function specOf(entry: TaskEntry, { plan, config }: NewPlan, inputs: Record<stri
 
   return {
     work: entry.run ?? fillPrompt(entry.prompt ?? "", inputs),
+    message: entry.message,
     model: entry.model ?? inherited?.model ?? null,
     effort: entry.effort ?? inherited?.effort ?? null,
     approvalMode: entry.approvalMode ?? plan.approvalMode ?? config.approvalMode,

@@ -55,12 +55,12 @@ export async function promptAgent(
 /** Submits the workspace as it stands, in place of any earlier submission that is still waiting. */
 export async function handIn(tx: Transaction, { plan, task }: TaskInPlan, summary: string | null): Promise<void> {
   const spawned = await agentOf(tx, task);
-  const { work } = fromJson(task.spec);
+  const { work, message } = fromJson(task.spec);
 
   await cancelSubmission(tx, task.submissionId);
   await withdrawRequests(tx, { agentId: spawned.agent.id, kind: "stop" });
   const submissionId = await submit(tx, spawned, termsOf(plan), {
-    summary: summary ?? task.summary,
+    summary: message ?? summary ?? task.summary,
     ownMessage: null,
     title: isCommand(task) ? `Run the task ${task.taskId}` : firstLine(work, 500),
     description: work,

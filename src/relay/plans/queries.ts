@@ -78,11 +78,17 @@ export function isCommand(task: Pick<TaskRow, "provider">): boolean {
 
 /** Where a plan's work lands, and what it must pass. */
 export function termsOf(plan: PlanRow): Terms {
-  const { target, setup, gate, timeouts } = fromJson(plan.config);
+  const { target, setup, gate, timeouts, env, teardown, setupInputs, sandbox } = fromJson(plan.config);
   const environmentId = fromJson(plan.environmentIds).at(-1) ?? null;
+  const worktrees = {
+    env: env ?? {},
+    teardown: teardown ? { run: teardown, timeoutMs: toMs(timeouts.teardown ?? "5m") } : null,
+    setupInputs: setupInputs ?? null,
+    network: sandbox?.network ?? false,
+  };
 
   return {
-    site: { repositoryId: plan.repositoryId, target, environmentId },
+    site: { repositoryId: plan.repositoryId, target, environmentId, worktrees },
     checks: {
       setup: setup ? { run: setup, timeoutMs: toMs(timeouts.setup) } : null,
       gate: gate ? { run: gate, timeoutMs: toMs(timeouts.gate) } : null,

@@ -4,6 +4,7 @@ import type { Generated, Kysely } from "kysely";
 import type { Role } from "../../protocol/access.ts";
 import type { ArtifactKind, AttachmentView, LinkRole, Sensitivity } from "../../protocol/artifacts.ts";
 import type { Checks, CommandType, Site } from "../../protocol/commands.ts";
+import type { MessageParts } from "../../protocol/commit-message.ts";
 import type { EventType } from "../../protocol/events.ts";
 import type { ApprovalMode } from "../../protocol/fields.ts";
 import type { DeliveryState, MailMode } from "../../protocol/mail.ts";
@@ -107,6 +108,7 @@ export interface PlanRow {
 export interface TaskSpec {
   /** The prompt, or the command of a `run:` task. */
   work: string;
+  message?: string | undefined;
   model: string | null;
   effort: string | null;
   approvalMode: ApprovalMode;
@@ -224,14 +226,7 @@ export interface SubmissionRow extends Subject {
 }
 
 /** What a landed commit's message is made from. */
-export interface MessageParts {
-  summary: string | null;
-  /** The message of the agent's own commit, where it made exactly one. */
-  ownMessage: string | null;
-  title: string;
-  description: string;
-  trailers: Record<string, string>;
-}
+export type { MessageParts };
 
 export interface RequestRow extends Subject {
   id: string;

@@ -67,8 +67,8 @@ export async function runToEnd(
 
 /** Runs the setup or the gate. Returns its failure, if it fails. */
 export async function runStep(
-  job: Job,
-  name: "setup" | "gate",
+  job: Pick<Job, "supervisor" | "signal" | "log">,
+  name: "setup" | "gate" | "teardown",
   step: Step | null,
   place: { cwd: string; variables: Variables },
 ): Promise<StepFailure | undefined> {

@@ -38,6 +38,8 @@ export interface Start {
   variables: Variables;
   /** The workspace's own folder of git data, and the one that all worktrees share. */
   git: { own: string; shared: string; checkout: string };
+  /** Whether a sandbox lets commands reach the network. */
+  network: boolean;
   mcp: { url: string; token: string };
   /** The conversation to continue. */
   resume: string | null;

@@ -7,6 +7,7 @@ import { type Job, openRepository } from "../job.ts";
 import { afterTimeAwake } from "../processes/run-to-end.ts";
 import { providers } from "../providers/index.ts";
 import type { Start } from "../providers/provider.ts";
+import { variablesAt } from "../workspaces/place.ts";
 import { getWorkspace } from "../workspaces/record.ts";
 import type { Session } from "./sessions.ts";
 
@@ -20,8 +21,9 @@ export function launchKey({ site, launch }: TurnInput): string {
 }
 
 async function describeStart(job: Job, { site, workspaceId, launch }: TurnInput, token: string): Promise<Start> {
-  const { git, environment, checkout, commonDirectory } = openRepository(job.home, site);
-  const { path, branch } = getWorkspace(job.home, workspaceId);
+  const repository = openRepository(job.home, site);
+  const { git, environment, checkout, commonDirectory } = repository;
+  const { path, branch, port } = getWorkspace(job.home, workspaceId);
   const cli = environment.providers[launch.provider];
   if (!cli) {
     const hint = "`muster doctor` shows what is missing. Then run `muster retry`.";
@@ -34,8 +36,14 @@ async function describeStart(job: Job, { site, workspaceId, launch }: TurnInput,
     launch,
     bounds: { policy: launch.policy, workspace: path, branch },
     // An editor that git opens would wait for ever.
-    variables: { ...environment.variables, ...cli.env, ...launch.variables, GIT_EDITOR: "true" },
+    variables: {
+      ...variablesAt(repository, { id: workspaceId, path, port }),
+      ...cli.env,
+      ...launch.variables,
+      GIT_EDITOR: "true",
+    },
     git: { own: await git.in(path).gitDirectory(), shared: commonDirectory, checkout },
+    network: repository.worktrees.network,
     mcp: { url: job.mcpUrl, token },
     resume: null,
   };

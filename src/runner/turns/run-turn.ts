@@ -4,6 +4,7 @@ import { clip, paragraphs } from "../../protocol/text.ts";
 import { type Executor, type Job, openRepository } from "../job.ts";
 import { runCommandTask } from "../providers/command.ts";
 import type { AgentEvent, TurnResult } from "../providers/provider.ts";
+import { variablesAt } from "../workspaces/place.ts";
 import { getWorkspace } from "../workspaces/record.ts";
 import { askingFor } from "./ask-person.ts";
 import { steerWithMail, takeMail } from "./mail.ts";
@@ -102,8 +103,9 @@ async function runCommandTurn(
   const begun = await job.link.call("turns.begin", { turnId, needsToken: false }, { project: job.command.project });
   if (begun.lost) return lostTurn(job, turnId);
 
-  const { variables } = openRepository(job.home, site).environment;
-  return runCommandTask(job, brief, getWorkspace(job.home, workspaceId).path, { ...variables, ...launch.variables });
+  const { path, port } = getWorkspace(job.home, workspaceId);
+  const variables = variablesAt(openRepository(job.home, site), { id: workspaceId, path, port });
+  return runCommandTask(job, brief, path, { ...variables, ...launch.variables });
 }
 
 export const runTurn: Executor<"turn.run"> = (job, input) =>

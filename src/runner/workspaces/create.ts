@@ -6,8 +6,13 @@ import type { CommandInput } from "../../protocol/commands.ts";
 import { type Executor, type Job, openRepository, type Repository, targetCommit } from "../job.ts";
 import { Lanes } from "../lanes.ts";
 import { runStep } from "../processes/run-to-end.ts";
+import { copyIncluded, listIncluded } from "./included-files.ts";
+import { gitAt, tearDown } from "./place.ts";
+import { claimPorts } from "./ports.ts";
 import { findWorkspace, recordWorkspace, savedRefOf, type WorkspaceRecord } from "./record.ts";
-import { onIndexCopy, stagedChanges } from "./staging.ts";
+import { uncommittedFiles } from "./staging.ts";
+import { submoduleLeftovers } from "./submodule-work.ts";
+import { populateSubmodules, topModule } from "./submodules.ts";
 import { addWorktree, removeWorktree } from "./worktrees.ts";
 
 /** Two projects can have agents of one name, which must not pick the same branch. */
@@ -25,9 +30,14 @@ async function inheritedWork(
   return base && commit ? { base, commit } : undefined;
 }
 
+/** A ref is a path: `agent/x/old` rules out `agent/x`, and `agent` rules out all of `agent/`. */
 async function freeBranch(git: Git, name: string): Promise<string> {
-  let branch = `agent/${name}`;
-  for (let suffix = 2; await git.commitOf(branchRef(branch)); suffix += 1) branch = `agent/${name}-${suffix}`;
+  const stem = `${(await git.commitOf(branchRef("agent"))) ? "muster-agent" : "agent"}/${name}`;
+  const isTaken = async (branch: string): Promise<boolean> =>
+    (await git.run(["for-each-ref", "--count=1", branchRef(branch)])) !== "";
+
+  let branch = stem;
+  for (let suffix = 2; await isTaken(branch); suffix += 1) branch = `${stem}-${suffix}`;
   return branch;
 }
 
@@ -47,6 +57,7 @@ async function claimPlace(
       branch: await freeBranch(git, name),
       base: inherited?.base ?? (await targetCommit(repository)),
       inherited: inherited?.commit ?? null,
+      port: await claimPorts(home, workspaceId),
       ready: false,
       leftBySetup: {},
     };
@@ -58,13 +69,6 @@ async function claimPlace(
   const start = record.inherited ?? record.base;
   if (!(await git.commitOf(ref))) await git.run(["update-ref", "-m", "muster: new workspace", ref, start, ""]);
   return record;
-}
-
-function findLeftovers(git: Git): Promise<Record<string, string>> {
-  return onIndexCopy(git, async (copy) => {
-    await copy.run(["add", "--all"]);
-    return Object.fromEntries((await stagedChanges(copy)).map(({ path, object }) => [path, object]));
-  });
 }
 
 /** git skips every hook, in silence, when a relative hooks folder (husky's, say) is not in the worktree. */
@@ -81,16 +85,27 @@ export const createWorkspace: Executor<"workspace.create"> = async (job, input) 
   const { path, branch, base, inherited } = record;
 
   if (!record.ready) {
+    const place = { ...record, id: input.workspaceId };
+    if (record.needsTeardown) await tearDown(job, repository, place);
     await removeWorktree(repository, path);
-    await addWorktree(job, repository, path, [branch]);
 
-    const git = repository.git.in(path);
+    const git = gitAt(repository, place);
+    await addWorktree(job, repository, git, [branch]);
+    await populateSubmodules(job, repository, topModule(repository, git));
+    const included = await copyIncluded(repository, path, await listIncluded(repository));
+
+    const begun = { ...record, included, needsTeardown: true };
+    recordWorkspace(job.home, input.workspaceId, begun);
     const failure = await runStep(job, "setup", input.setup, git);
     if (failure) return failure;
 
     await noteMissingHooks(job, git);
-    const leftBySetup = input.setup ? await findLeftovers(git) : {};
-    recordWorkspace(job.home, input.workspaceId, { ...record, ready: true, leftBySetup });
+    const leftovers = input.setup ? await uncommittedFiles(git) : [];
+    const leftBySetup = {
+      ...(await submoduleLeftovers(repository, git)),
+      ...Object.fromEntries(leftovers.map(({ path, object }) => [path, object])),
+    };
+    recordWorkspace(job.home, input.workspaceId, { ...begun, ready: true, readyAtMs: Date.now(), leftBySetup });
   }
   return { outcome: "created", branch, base, inherited: inherited !== null };
 };

@@ -16,6 +16,16 @@ export interface WorkspaceRecord {
   ready: boolean;
   /** What setup changed or left unignored, as path → object. It is not the agent's work. */
   leftBySetup: Record<string, string>;
+  /** The first of its ports. */
+  port?: number;
+  /** The files that were copied from the person's checkout. They never enter a commit. */
+  included?: string[];
+  /** Set from the start of setup to the end of teardown. */
+  needsTeardown?: boolean;
+  /** When setup ended, by the clock that files are stamped with. */
+  readyAtMs?: number;
+  /** Ignored files that the task wrote, if they are all that it did. */
+  ignoredOutput?: string[];
   /** Set once the work is saved. From then on the folder may be half removed, and must not be saved again. */
   saved?: Pick<CommandResult<"agent.stop">, "savedRef">;
 }

@@ -6,21 +6,29 @@ import { dirname, join } from "node:path";
 import { branchRef } from "../../local/git.ts";
 import { explain } from "../../protocol/errors.ts";
 import { listSome } from "../../protocol/text.ts";
-import { type Executor, openRepository, type Repository } from "../job.ts";
+import { type Executor, type Job, openRepository, type Repository } from "../job.ts";
+import { tearDown } from "./place.ts";
+import { releasePorts } from "./ports.ts";
 import { findWorkspace, recordWorkspace, type WorkspaceRecord } from "./record.ts";
 import { hasLanded, saveWork } from "./save.ts";
-import { nestedRepositories } from "./staging.ts";
+import { saveSubmodules } from "./submodule-work.ts";
 import { listWorktrees, removeWorktree } from "./worktrees.ts";
 
 /** Why the folder must stay although its work is saved, if it must. */
-async function findReasonToKeep(repository: Repository, { path, ready }: WorkspaceRecord): Promise<string | undefined> {
+async function findReasonToKeep(
+  repository: Repository,
+  id: string,
+  { path, ready, leftBySetup, ignoredOutput = [] }: WorkspaceRecord,
+): Promise<string | undefined> {
   if (!ready || !existsSync(path)) return undefined;
 
   const worktree = (await listWorktrees(repository)).find((listed) => listed.path === path);
   if (worktree?.locked) return "It is locked.";
 
-  const nested = await nestedRepositories(repository.git.in(path));
-  return nested.length > 0 ? `It holds other repositories, which a ref cannot save: ${listSome(nested)}.` : undefined;
+  const nested = await saveSubmodules(repository, repository.git.in(path), id, leftBySetup);
+  if (nested.length > 0) return `It holds work in other repositories, which a ref cannot save: ${listSome(nested)}.`;
+  if (ignoredOutput.length > 0) return `The task wrote only files that git ignores: ${listSome(ignoredOutput)}.`;
+  return undefined;
 }
 
 /** A branch with a commit that did not land stays, and so does one that somebody has checked out. */
@@ -34,7 +42,15 @@ async function removeBranchIfLanded(repository: Repository, branch: string, land
   await repository.git.attempt(["-c", "core.packedRefsTimeout=5000", "update-ref", "-d", ref, tip]);
 }
 
-export const retireWorkspace: Executor<"agent.stop"> = async ({ home }, { site, workspaceId, landed }) => {
+/** Lets go of what the workspace holds outside its folder, whether or not that stays. */
+async function release(job: Job, repository: Repository, id: string, record: WorkspaceRecord): Promise<void> {
+  if (record.needsTeardown) await tearDown(job, repository, { ...record, id });
+  recordWorkspace(job.home, id, { ...record, needsTeardown: false });
+  releasePorts(job.home, id, record.port);
+}
+
+export const retireWorkspace: Executor<"agent.stop"> = async (job, { site, workspaceId, landed }) => {
+  const { home } = job;
   const record = findWorkspace(home, workspaceId);
   if (!record) return { outcome: "stopped", savedRef: null, keptBecause: null };
 
@@ -46,16 +62,26 @@ export const retireWorkspace: Executor<"agent.stop"> = async ({ home }, { site, 
     const repository = openRepository(home, site);
     if (!record.saved) {
       // Without this file git would take the folder for part of whatever repository lies above it.
-      if (record.ready && existsSync(record.path) && !existsSync(join(record.path, ".git"))) {
-        return keep("Its .git file is gone, so its work cannot be saved.");
+      const isCutOff = record.ready && existsSync(record.path) && !existsSync(join(record.path, ".git"));
+      let reason = isCutOff ? "Its .git file is gone, so its work cannot be saved." : undefined;
+
+      try {
+        if (!isCutOff) savedRef = await saveWork(repository, workspaceId, record, landed);
+        reason ??= await findReasonToKeep(repository, workspaceId, record);
+      } catch (error) {
+        reason = explain(error);
       }
 
-      savedRef = await saveWork(repository, workspaceId, record, landed);
-      const reason = await findReasonToKeep(repository, record);
-      if (reason) return keep(reason);
-      recordWorkspace(home, workspaceId, { ...record, leftBySetup: {}, saved: { savedRef } });
+      // The work is saved first, so that nothing that the teardown does is taken for it.
+      const saved = reason ? {} : { leftBySetup: {}, saved: { savedRef } };
+      recordWorkspace(home, workspaceId, Object.assign(record, saved));
+      if (reason) {
+        await release(job, repository, workspaceId, record);
+        return keep(reason);
+      }
     }
 
+    await release(job, repository, workspaceId, record);
     await removeWorktree(repository, record.path);
     await removeBranchIfLanded(repository, record.branch, landed);
     // This fails, rightly, if the agent has put anything beside its worktree.

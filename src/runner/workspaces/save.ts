@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { branchRef, type Git } from "../../local/git.ts";
 import type { Repository } from "../job.ts";
 import { savedRefOf, type WorkspaceRecord } from "./record.ts";
-import { onIndexCopy, stageWork, unfinishedOperation } from "./staging.ts";
+import { onIndexCopy, stageWork, unfinishedOperation, unstage } from "./staging.ts";
 
 type Parts = Partial<Record<Parameters<typeof savedRefOf>[1], string>>;
 
@@ -21,14 +21,15 @@ async function snapshot(git: Git, head: string, tree: string, what: string): Pro
   return git.run(["commit-tree", "--no-gpg-sign", "-p", head, "-m", `Save ${what}\n\nMuster-Saved: true`, tree]);
 }
 
-async function snapshotFolder(git: Git, { leftBySetup }: WorkspaceRecord): Promise<Parts> {
+async function snapshotFolder(git: Git, record: WorkspaceRecord): Promise<Parts> {
   const head = await git.run(["rev-parse", "--verify", "HEAD"]);
   const midway = unfinishedOperation(await git.gitDirectory());
 
   return onIndexCopy(git, async (copy) => {
+    await unstage(copy, record.included ?? []);
     // An index with conflicts has no tree. Each side of them is in a commit already.
     const staged = await copy.attempt(["write-tree"]);
-    await stageWork(copy, leftBySetup);
+    await stageWork(copy, record);
     const filesTree = await copy.run(["write-tree"]);
     const indexTree = staged.code === 0 ? staged.stdout.trim() : filesTree;
 

@@ -5,6 +5,7 @@ import { copyFile, mkdtemp, rm, stat, utimes } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { type Git, nulSeparated } from "../../local/git.ts";
+import type { WorkspaceRecord } from "./record.ts";
 
 export interface StagedChange {
   path: string;
@@ -27,6 +28,13 @@ export function unfinishedOperation(gitDirectory: string): string | undefined {
   return Object.entries(operationMarkers).find(([marker]) => existsSync(join(gitDirectory, marker)))?.[1];
 }
 
+/** git rereads the files that are as new as its index. A newer copy would hide an edit of that second. */
+export async function copyIndex(index: string, copy: string): Promise<void> {
+  const { atime, mtime } = await stat(index);
+  await copyFile(index, copy);
+  await utimes(copy, atime, mtime);
+}
+
 /** Runs git on a copy of the worktree's index, leaving the real one and its lock alone. */
 export async function onIndexCopy<Result>(git: Git, work: (git: Git) => Promise<Result>): Promise<Result> {
   const index = join(await git.gitDirectory(), "index");
@@ -34,12 +42,7 @@ export async function onIndexCopy<Result>(git: Git, work: (git: Git) => Promise<
   const copy = join(folder, "index");
 
   try {
-    if (existsSync(index)) {
-      // git rereads the files that are as new as its index. A newer copy would hide an edit of that second.
-      const { atime, mtime } = await stat(index);
-      await copyFile(index, copy);
-      await utimes(copy, atime, mtime);
-    }
+    if (existsSync(index)) await copyIndex(index, copy);
     return await work(git.in(git.cwd, { GIT_INDEX_FILE: copy }));
   } finally {
     await rm(folder, { recursive: true });
@@ -47,7 +50,17 @@ export async function onIndexCopy<Result>(git: Git, work: (git: Git) => Promise<
 }
 
 export async function stagedChanges(git: Git, since = "HEAD"): Promise<StagedChange[]> {
-  const output = await git.run(["diff-index", "--cached", "--raw", "--no-abbrev", "--no-renames", "-z", since, "--"]);
+  const output = await git.run([
+    "diff-index",
+    "--cached",
+    "--raw",
+    "--no-abbrev",
+    "--no-renames",
+    "--ignore-submodules=none",
+    "-z",
+    since,
+    "--",
+  ]);
 
   return Array.from(
     output.matchAll(/:\d+ (\d+) \w+ (\w+) \w+\0([^\0]+)\0/g),
@@ -59,13 +72,31 @@ export async function stagedChanges(git: Git, since = "HEAD"): Promise<StagedCha
   );
 }
 
-/** Stages every file, except those that are still exactly as setup left them. */
-export async function stageWork(git: Git, leftBySetup: Record<string, string>): Promise<void> {
+/** How the files differ from HEAD, ignored ones apart. */
+export function uncommittedFiles(git: Git): Promise<StagedChange[]> {
+  return onIndexCopy(git, async (copy) => {
+    await copy.run(["add", "--all"]);
+    return stagedChanges(copy);
+  });
+}
+
+/** Stages every file, except the person's own and those that are still exactly as setup left them. */
+export async function stageWork(git: Git, { leftBySetup, included }: WorkspaceRecord): Promise<void> {
   await git.run(["add", "--all"]);
 
-  const leftovers = (await stagedChanges(git)).filter(({ path, object }) => leftBySetup[path] === object);
-  if (leftovers.length === 0) return;
-  const input = leftovers.map(({ path }) => `${path}\0`).join("");
+  const copied = new Set(included);
+  const leftovers = (await stagedChanges(git)).filter(
+    ({ path, object }) => copied.has(path) || leftBySetup[path] === object,
+  );
+  await unstage(
+    git,
+    leftovers.map(({ path }) => path),
+  );
+}
+
+export async function unstage(git: Git, paths: string[]): Promise<void> {
+  if (paths.length === 0) return;
+  const input = paths.map((path) => `${path}\0`).join("");
   await git.run(["reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", "HEAD"], { input });
 }
 

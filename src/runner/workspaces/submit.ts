@@ -1,10 +1,16 @@
 // Commits what an agent left uncommitted, and pins the commit under refs/muster/.
 
 import { branchRef, type Git, nulSeparated } from "../../local/git.ts";
+import type { CommandInput } from "../../protocol/commands.ts";
+import { commitMessage } from "../../protocol/commit-message.ts";
 import { clip, listSome } from "../../protocol/text.ts";
-import { type Executor, openRepository, targetCommit } from "../job.ts";
-import { getWorkspace } from "./record.ts";
+import { type Executor, type Job, openRepository, targetCommit } from "../job.ts";
+import { findIgnoredOutput } from "./ignored-output.ts";
+import { judgeMessage } from "./message-hook.ts";
+import { gitAt } from "./place.ts";
+import { getWorkspace, recordWorkspace } from "./record.ts";
 import { nestedRepositories, stagedChanges, stageWork, unfinishedOperation } from "./staging.ts";
+import { findSubmoduleRefusal } from "./submodule-work.ts";
 import { runGitWithHooks } from "./worktrees.ts";
 
 /** Why the workspace cannot be committed as it stands, if it cannot. */
@@ -51,23 +57,60 @@ async function findOwnMessage(git: Git, target: string, base: string): Promise<s
   return only && others.length === 0 && !/^Muster-\w+: /m.test(only) ? clip(only.trim(), 16_000) : null;
 }
 
+/** The agent can commit one of the person's files by force, or by accident if git does not ignore it. */
+async function findCommittedCopies(git: Git, target: string, included: string[] = []): Promise<string | undefined> {
+  if (included.length === 0) return undefined;
+
+  const log = ["log", "--format=", "--no-show-signature", "--name-only", "--no-renames", "-z", "HEAD", "--not", target];
+  const committed = new Set(nulSeparated(await git.run([...log, "--"])));
+  const copies = included.filter((file) => committed.has(file));
+  if (copies.length === 0) return undefined;
+  return `These files are copies of the person's own, and must be in no commit: ${listSome(copies)}. Rewrite your commits without them.`;
+}
+
+/** The message that will land, and then the same without the task's text, whose long lines nobody could mend. */
+function wordingsOf({ message, messageParts }: CommandInput<"workspace.submit">, ownMessage: string | null): string[] {
+  if (!messageParts) return [message];
+  return [messageParts.description, ""].map((description) =>
+    commitMessage({ ...messageParts, ownMessage, description }),
+  );
+}
+
+/** The commit that lands is the one that is signed, where a signer that fails can hold the work for the person. */
+async function commitStaged(job: Job, git: Git, message: string): Promise<void> {
+  await runGitWithHooks(job, git, ["hook", "run", "--ignore-missing", "pre-commit"]);
+  const options = ["--quiet", "--no-verify", "--no-gpg-sign", "--allow-empty", "--cleanup=whitespace"];
+  await runGitWithHooks(job, git, ["commit", ...options, "--message", message]);
+}
+
 export const submitWorkspace: Executor<"workspace.submit"> = async (job, input) => {
   job.signal.throwIfAborted();
   const repository = openRepository(job.home, input.site);
-  const { path, branch, base, leftBySetup } = getWorkspace(job.home, input.workspaceId);
-  const git = repository.git.in(path);
+  const record = getWorkspace(job.home, input.workspaceId);
+  const { branch, base, leftBySetup, included, readyAtMs } = record;
+  const git = gitAt(repository, { ...record, id: input.workspaceId });
   const target = await targetCommit(repository);
 
-  const refusal = await findRefusal(git, branch, target);
+  const refusal = (await findRefusal(git, branch, target)) ?? (await findCommittedCopies(git, target, included));
   if (refusal) return { outcome: "refused", reason: refusal };
 
-  await stageWork(git, leftBySetup);
-  if ((await stagedChanges(git)).length > 0) {
-    await runGitWithHooks(job, git, ["commit", "--quiet", "--cleanup=whitespace", "--message", input.message]);
+  await stageWork(git, record);
+  const submoduleRefusal = await findSubmoduleRefusal(repository, git, target, leftBySetup);
+  if (submoduleRefusal) return { outcome: "refused", reason: submoduleRefusal };
+
+  const hasStaged = (await stagedChanges(git)).length > 0;
+  if (!hasStaged && (await git.isAncestor("HEAD", target))) {
+    const ignoredOutput = readyAtMs === undefined ? [] : await findIgnoredOutput(git, readyAtMs);
+    recordWorkspace(job.home, input.workspaceId, { ...record, ignoredOutput });
+    return { outcome: "unchanged" };
   }
 
+  const ownMessage = hasStaged ? null : await findOwnMessage(git, target, base);
+  const verdict = await judgeMessage(job, git, wordingsOf(input, ownMessage));
+  if ("refusal" in verdict) return { outcome: "refused", reason: verdict.refusal };
+
+  if (hasStaged) await commitStaged(job, git, verdict.accepted ?? input.message);
   const commit = await git.run(["rev-parse", "HEAD"]);
-  if (await git.isAncestor(commit, target)) return { outcome: "unchanged" };
 
   const markedOnTarget = await withMarkers(git, target, input.conflictedPaths);
   const marked = (await withMarkers(git, commit, input.conflictedPaths)).filter(
@@ -78,5 +121,5 @@ export const submitWorkspace: Executor<"workspace.submit"> = async (job, input) 
   }
 
   await git.run(["update-ref", `refs/muster/submissions/${input.submissionId}`, commit]);
-  return { outcome: "pinned", commit, ownMessage: await findOwnMessage(git, target, base) };
+  return { outcome: "pinned", commit, ownMessage, acceptedMessage: verdict.accepted };
 };

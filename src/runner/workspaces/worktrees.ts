@@ -1,11 +1,16 @@
 // Making and removing the worktrees that live in MUSTER_HOME.
 
 import { existsSync } from "node:fs";
-import { rm } from "node:fs/promises";
+import { rm, symlink } from "node:fs/promises";
+import { join } from "node:path";
 import type { Git, Worktree } from "../../local/git.ts";
-import type { Job, Repository } from "../job.ts";
+import { explain } from "../../protocol/errors.ts";
+import type { Repository } from "../job.ts";
 import { Lanes } from "../lanes.ts";
 import { runToEnd } from "../processes/run-to-end.ts";
+import { declaredFilters, requireFilters } from "./filters.ts";
+import type { Errand } from "./place.ts";
+import { removeFolder } from "./remove-folder.ts";
 
 const gitTimeoutMs = 30 * 60_000;
 
@@ -17,22 +22,50 @@ export function listWorktrees({ git, commonDirectory }: Repository): Promise<Wor
 }
 
 /** Runs a git command that calls the repository's hooks and filters, which may hang or start servers. */
-export async function runGitWithHooks(job: Job, { cwd, variables }: Git, args: string[]): Promise<void> {
+export async function runGitWithHooks(job: Errand, { cwd, variables }: Git, args: string[]): Promise<void> {
   const { code, how, output } = await runToEnd(job, { command: "git", args, cwd, variables }, gitTimeoutMs);
-  if (code !== 0) throw new Error(`git ${args[0]} ${how}:\n${output}`);
+  const name = args.find((arg) => /^[a-z][a-z-]*$/.test(arg));
+  if (code !== 0) throw new Error(`git ${name} ${how}:\n${output}`);
 }
 
-/** `head` is what git should check out: a branch's name, or `--detach` and a commit. */
-export async function addWorktree(job: Job, repository: Repository, path: string, head: string[]): Promise<void> {
-  const { git, commonDirectory } = repository;
-  await worktreeList.run(commonDirectory, () => git.run(["worktree", "add", "--no-checkout", path, ...head]));
-  await runGitWithHooks(job, git.in(path), ["checkout", "--quiet", "--force", "--no-recurse-submodules"]);
+/** A new worktree inherits the person's sparse checkout, in which a gate would test only part of the tree. */
+async function makeFull(git: Git, gitDirectory: string): Promise<void> {
+  await rm(join(gitDirectory, "info/sparse-checkout"), { force: true });
+
+  const ownConfig = join(gitDirectory, "config.worktree");
+  if (!existsSync(ownConfig)) return;
+  for (const key of ["core.sparseCheckout", "index.sparse"])
+    await git.run(["config", "--file", ownConfig, key, "false"]);
+}
+
+/** Makes the worktree that `git` is for. `head` is a branch's name, or `--detach` and a commit. */
+export async function addWorktree(job: Errand, repository: Repository, git: Git, head: string[]): Promise<void> {
+  const { commonDirectory } = repository;
+  await worktreeList.run(commonDirectory, () =>
+    repository.git.run(["worktree", "add", "--no-checkout", git.cwd, ...head]),
+  );
+
+  const gitDirectory = await git.gitDirectory();
+  await makeFull(git, gitDirectory);
+  // git-crypt looks for its keys in each worktree's own git data.
+  const keys = join(commonDirectory, "git-crypt");
+  if (existsSync(keys)) await symlink(keys, join(gitDirectory, "git-crypt"));
+
+  const filters = await declaredFilters(git);
+  await requireFilters(git, filters);
+  try {
+    await runGitWithHooks(job, git, ["checkout", "--quiet", "--force", "--no-recurse-submodules"]);
+  } catch (error) {
+    if (filters.length === 0) throw error;
+    throw new Error(`${explain(error)}\nCheck that the repository's git filters are installed: ${filters.join(", ")}.`);
+  }
 }
 
 /** Links inside the folder are removed, never followed. Other worktrees' records are not pruned. */
 export async function removeWorktree(repository: Repository, path: string): Promise<void> {
   const { git, commonDirectory } = repository;
-  if (existsSync(path)) await rm(path, { recursive: true, maxRetries: 3 });
+  await removeFolder(path);
+  if (!existsSync(commonDirectory)) return;
 
   await worktreeList.run(commonDirectory, async () => {
     const isListed = (await git.worktrees()).some((worktree) => worktree.path === path);

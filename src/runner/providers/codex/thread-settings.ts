@@ -12,7 +12,7 @@ const sharedGitState = ["hooks", "info", "config", "refs", "packed-refs", "HEAD"
  * A sandbox in which git works on the agent's own branch and cannot stash or move another. The shared folder
  * itself has to be writable: a rebase that cannot create packed-refs.lock there is left half finished.
  */
-function guardedSandbox({ git, bounds }: Start): object {
+function guardedSandbox({ git, bounds, network }: Start): object {
   // Codex would make a placeholder for a missing path, in the person's repository.
   const readOnly = sharedGitState.map((name) => join(git.shared, name)).filter((path) => existsSync(path));
   const filesystem = {
@@ -21,7 +21,10 @@ function guardedSandbox({ git, bounds }: Start): object {
     [git.own]: "write",
     [dirname(join(git.shared, branchRef(bounds.branch)))]: "write",
   };
-  return { default_permissions: "muster", "permissions.muster": { extends: ":workspace", filesystem } };
+  return {
+    default_permissions: "muster",
+    "permissions.muster": { extends: ":workspace", filesystem, ...(network && { network: { enabled: true } }) },
+  };
 }
 
 /** A resumed thread needs all of these again. */

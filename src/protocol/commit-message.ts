@@ -1,17 +1,31 @@
-import { clip, firstLine, paragraphs } from "../../protocol/text.ts";
-import type { MessageParts } from "../store/tables.ts";
+import { z } from "zod";
+import { clip, firstLine, paragraphs } from "./text.ts";
+
+export const messageParts = z.object({
+  summary: z.string().nullable(),
+  /** The message of the agent's own commit, where it made exactly one. */
+  ownMessage: z.string().nullable(),
+  title: z.string(),
+  description: z.string(),
+  trailers: z.record(z.string(), z.string()),
+  /** The whole message as the repository's commit-msg hook accepted it, where there is such a hook. */
+  accepted: z.string().optional(),
+});
+export type MessageParts = z.infer<typeof messageParts>;
 
 const longestSubject = 72;
 
 /** The agent's own words where it gave any, or else the task's. The task is always there to read. */
-export function commitMessage({ summary, ownMessage, title, description, trailers }: MessageParts): string {
+export function commitMessage({ summary, ownMessage, title, description, trailers, accepted }: MessageParts): string {
+  if (accepted) return accepted;
+
   const words = (summary || ownMessage || title).trim();
   const opening = firstLine(words, words.length + 1);
   const subject = subjectFrom(opening);
   // Where the subject had to be cut, the body repeats the line in full.
   const body = subject === opening ? words.slice(opening.length).trim() : words;
 
-  const task = description === words ? null : `Task: ${clip(description, 2000)}`;
+  const task = description === words || description === "" ? null : `Task: ${clip(description, 2000)}`;
   const trailerLines = Object.entries(trailers).map(([key, value]) => `${key}: ${value}`);
   return `${paragraphs(subject, body, task, trailerLines.join("\n"))}\n`.replaceAll("\0", "");
 }
