@@ -8,7 +8,7 @@ import { checkpoint, eventually, machineWith, statuses } from "../support/machin
 
 const executable = { mode: 0o755 };
 
-test("work lands on trunk, past branches that take the agent's name, and a dependant sees it", async () => {
+test("work lands on trunk, past a branch that takes the agent's name, and a dependant sees it", async () => {
   const machine = machineWith();
   machine.git("branch", "--move", "trunk");
   machine.git("branch", "agent/x/old");
@@ -19,10 +19,6 @@ test("work lands on trunk, past branches that take the agent's name, and a depen
   ];
   expect(statuses(await machine.runPlan(tasks))).toEqual({ x: "landed", y: "landed" });
   expect(machine.read("y")).toBe("agent/x-2\n");
-
-  machine.git("branch", "--move", "agent/x/old", "old");
-  machine.git("branch", "agent", "old");
-  expect(statuses(await machine.runPlan([{ id: "z", run: "touch z" }]))).toEqual({ z: "landed" });
   expect(machine.read(".git/config")).toBe(config);
 });
 

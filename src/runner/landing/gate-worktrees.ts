@@ -86,7 +86,7 @@ function leftBehind(home: Home, record: GateRecord): GateWorktree {
   return { ...record, repository: { ...record.repository, environment, git }, lastUsedAt: 0 };
 }
 
-/** Removes the gate worktrees that have not been used for `idleMs`, and any that an earlier runner left. */
+/** Removes the gate worktrees, of one repository or of all, that an earlier runner left or are idle for `idleMs`. */
 export async function removeIdleGateWorktrees(errand: Errand, idleMs: number, only?: Repository): Promise<void> {
   const { home } = errand;
 

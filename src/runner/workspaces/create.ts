@@ -30,9 +30,9 @@ async function inheritedWork(
   return base && commit ? { base, commit } : undefined;
 }
 
-/** A ref is a path: `agent/x/old` rules out `agent/x`, and `agent` rules out all of `agent/`. */
+/** A ref is a path: `agent/x/old` rules out `agent/x`. */
 async function freeBranch(git: Git, name: string): Promise<string> {
-  const stem = `${(await git.commitOf(branchRef("agent"))) ? "muster-agent" : "agent"}/${name}`;
+  const stem = `agent/${name}`;
   const isTaken = async (branch: string): Promise<boolean> =>
     (await git.run(["for-each-ref", "--count=1", branchRef(branch)])) !== "";
 

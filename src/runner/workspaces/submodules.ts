@@ -133,7 +133,7 @@ async function populate(errand: Errand, repository: Repository, parent: Module, 
     "--detach",
     pointer,
   ]);
-  await writeFile(join(data, startingPointsFile), await git.run(["rev-parse", "HEAD", "--all"]));
+  await writeFile(join(data, startingPointsFile), await git.run(["rev-list", "--no-walk", "--all", "--reflog"]));
 }
 
 export async function populateSubmodules(errand: Errand, repository: Repository, parent: Module): Promise<void> {
