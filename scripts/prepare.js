@@ -22,7 +22,10 @@ function install(folder, why) {
 }
 
 install(".", "Installing dependencies. SQLite may have to be compiled, which takes about two minutes.");
-if (process.argv.includes("--tests")) install("tests/agent-clis", "Installing the agent CLIs that the tests drive.");
+if (process.argv.includes("--tests")) {
+  install("tests/agent-clis", "Installing the agent CLIs that the tests drive.");
+  install("tests/conformance-suite", "Installing the MCP conformance suite.");
+}
 
 const sources = [
   "package.json",
