@@ -43,10 +43,11 @@ export function mail({ name, sequence }: Dialect): string[] {
     `create index "messagesByConversation" on "messages" ("projectId", "conversation", "seq")`,
     `create index "messagesByThread" on "messages" ("projectId", "thread", "seq") where "thread" is not null`,
 
+    // Not "without rowid": SQLite would then pass over deliveriesWaiting, and read through all acknowledged mail.
     `create table "deliveries" (
       "projectId" text not null, "recipient" text not null, "seq" bigint not null, "sender" text not null,
       "state" text not null, "urgency" text not null, "depth" integer not null, "reason" text,
-      primary key ("projectId", "recipient", "seq"))${name === "sqlite" ? " without rowid" : ""}`,
+      primary key ("projectId", "recipient", "seq"))`,
     `create index "deliveriesByMessage" on "deliveries" ("projectId", "seq")`,
     `create index "deliveriesWaiting" on "deliveries" ("projectId", "recipient", "seq")
       where "state" in ('queued', 'presented')`,
