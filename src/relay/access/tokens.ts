@@ -1,26 +1,31 @@
 // Tokens are stored as hashes. Each generation of an agent or runner has its own, so revoking it fences
 // the former holder.
 
-import { createHash, randomBytes } from "node:crypto";
+import { hash, randomBytes } from "node:crypto";
 import { defaultProject } from "../../protocol/access.ts";
 import { MusterError } from "../../protocol/errors.ts";
 import { newId } from "../../protocol/ids.ts";
 import type { Caller } from "../call.ts";
+import { precompiled } from "../store/precompiled.ts";
 import { type Store, systemStream, type Transaction } from "../store/store.ts";
 import type { Database, TokenRow } from "../store/tables.ts";
 import { addProject } from "./projects.ts";
 
 function hashOf(token: string): string {
-  return createHash("sha256").update(token).digest("hex");
+  return hash("sha256", token);
 }
 
-function findLiveToken(db: Database, token: string): Promise<TokenRow | undefined> {
-  return db
-    .selectFrom("tokens")
-    .selectAll()
-    .where("hash", "=", hashOf(token))
-    .where("revokedAt", "is", null)
-    .executeTakeFirst();
+const selectLiveByHash = precompiled((db, values: { hash: string }) =>
+  db.selectFrom("tokens").selectAll().where("hash", "=", values.hash).where("revokedAt", "is", null),
+);
+
+const selectRevokedAt = precompiled((db, { tokenId }: Caller) =>
+  db.selectFrom("tokens").select("revokedAt").where("id", "=", tokenId),
+);
+
+async function findLiveToken(db: Database, token: string): Promise<TokenRow | undefined> {
+  const [row] = await selectLiveByHash(db, { hash: hashOf(token) });
+  return row;
 }
 
 function unauthorized(): MusterError {
@@ -41,7 +46,7 @@ export async function authenticate(db: Database, token: string): Promise<Caller>
 
 /** For a token that was revoked while its call waited, for a lock or for news. */
 export async function assertTokenLive(db: Database, caller: Caller): Promise<void> {
-  const row = await db.selectFrom("tokens").select("revokedAt").where("id", "=", caller.tokenId).executeTakeFirst();
+  const [row] = await selectRevokedAt(db, caller);
   if (row?.revokedAt !== null) throw unauthorized();
 }
 

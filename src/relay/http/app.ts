@@ -8,6 +8,7 @@ import {
 } from "@modelcontextprotocol/server";
 import { Hono, type MiddlewareHandler } from "hono";
 import { bodyLimit } from "hono/body-limit";
+import { LRUCache } from "lru-cache";
 import type { Logger } from "pino";
 import { idempotencyHeader } from "../../protocol/access.ts";
 import { contentPath } from "../../protocol/artifacts.ts";
@@ -23,9 +24,15 @@ import { streamEvents } from "./event-stream.ts";
 import { openApiDocument } from "./openapi.ts";
 import { admitRequest, readInput, readJson } from "./read-request.ts";
 
+/** Checking a host parses a URL, and nearly every call names the same one. */
+const checkedHosts = new LRUCache<string, { ok: boolean }>({
+  max: 16,
+  memoMethod: (host) => validateHostHeader(host, localhostAllowedHostnames()),
+});
+
 /** Keeps out web pages, including those that point a name of their own at 127.0.0.1. */
 const loopbackOnly: MiddlewareHandler = (context, next) => {
-  const host = validateHostHeader(context.req.header("host"), localhostAllowedHostnames());
+  const host = checkedHosts.memo(context.req.header("host") ?? "");
   const origin = validateOriginHeader(context.req.header("origin"), localhostAllowedOrigins());
   if (host.ok && origin.ok) return next();
 
@@ -33,12 +40,16 @@ const loopbackOnly: MiddlewareHandler = (context, next) => {
   throw new MusterError("forbidden", message, "Reach the relay as 127.0.0.1 or localhost.");
 };
 
-const limitBody = bodyLimit({
+const countBody = bodyLimit({
   maxSize: limits.bodyBytes,
   onError() {
     throw new MusterError("too_large", `The body is over the limit of ${limits.bodyBytes / 2 ** 20} MiB.`);
   },
 });
+
+/** Counting turns the body into a web stream, which is slow. Node itself holds a body to its declared length. */
+const limitBody: MiddlewareHandler = (context, next) =>
+  Number(context.req.header("content-length")) <= limits.bodyBytes ? next() : countBody(context, next);
 
 export function createApp(store: Store, log: Logger): Hono {
   const app = new Hono();

@@ -4,6 +4,7 @@ import type { ExpressionBuilder, ExpressionWrapper, SqlBool } from "kysely";
 import { MusterError } from "../../protocol/errors.ts";
 import type { MessageView } from "../../protocol/mail.ts";
 import type { Call } from "../call.ts";
+import { precompiled } from "../store/precompiled.ts";
 import { type Database, fromJson, type MessageRow, type Tables, toTimestamp } from "../store/tables.ts";
 import { nameOf } from "./participants.ts";
 
@@ -78,8 +79,15 @@ export async function getMessage(
   throw new MusterError("not_found", `There is no message ${id} that you can read.`);
 }
 
+const selectMessage = precompiled((db, { projectId, seq }: Pick<MessageRow, "projectId" | "seq">) =>
+  db.selectFrom("messages").selectAll().where("projectId", "=", projectId).where("seq", "=", seq),
+);
+
 export async function findMessages(db: Database, projectId: string, seqs: number[]): Promise<MessageRow[]> {
-  if (seqs.length === 0) return [];
+  const [seq] = seqs;
+  if (seq === undefined) return [];
+  if (seqs.length === 1) return selectMessage(db, { projectId, seq });
+
   return db
     .selectFrom("messages")
     .selectAll()

@@ -7,6 +7,7 @@ import type { OutputOf } from "../../protocol/operations/index.ts";
 import { formatBytes } from "../../protocol/settings.ts";
 import { subjectOf } from "../agents/index.ts";
 import { linkAttachments } from "../artifacts/index.ts";
+import { precompiledInsert } from "../store/precompiled.ts";
 import { inBatches, type Transaction } from "../store/store.ts";
 import { type DeliveryRow, toJson } from "../store/tables.ts";
 import { type Address, directAddress, type Recipient } from "./address.ts";
@@ -25,6 +26,9 @@ export interface Letter {
 }
 
 type Receipt = OutputOf<"messages.send">;
+
+const insertMessages = precompiledInsert("messages");
+const insertDeliveries = precompiledInsert("deliveries");
 
 function startingState({ agent, wakes }: Recipient, isOverCap: boolean): Pick<DeliveryRow, "state" | "reason"> {
   if (agent && !readsMail(agent)) return { state: "dead", reason: "It has exited." };
@@ -57,10 +61,7 @@ export async function sendMessage(
   });
 
   const message = { projectId, seq, conversation, sender: from.name, addressee, body, thread, createdAt: tx.now };
-  await tx.db
-    .insertInto("messages")
-    .values(attachments ? { ...message, attachments: toJson(attachments) } : message)
-    .execute();
+  await insertMessages(tx.db, [attachments ? { ...message, attachments: toJson(attachments) } : message]);
   if (attachments) await linkAttachments(tx, attachments, id);
 
   const depth = depthOfNext(from, tx.now);
@@ -72,12 +73,7 @@ export async function sendMessage(
       row: { projectId, recipient: recipient.name, seq, sender: from.name, urgency, depth, ...start },
     };
   });
-  for (const batch of inBatches(deliveries)) {
-    await tx.db
-      .insertInto("deliveries")
-      .values(batch.map(({ row }) => row))
-      .execute();
-  }
+  for (const batch of inBatches(deliveries.map(({ row }) => row))) await insertDeliveries(tx.db, batch);
 
   const queued = deliveries.filter(({ row }) => row.state === "queued").map(({ recipient }) => recipient);
   for (const recipient of queued) announceMail(tx, recipient, recipient.wakes);

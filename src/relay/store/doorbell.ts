@@ -18,6 +18,8 @@ export class Doorbell {
     isEnough: (seen: Seen) => boolean,
   ): Promise<Seen> {
     const deadline = performance.now() + waitMs;
+    // Node sends what was written to a response on the next tick. A stream's last page should not wait for this look.
+    if (waitMs > 0) await new Promise(process.nextTick);
 
     for (;;) {
       // Listening starts before the look, so that a ring during it is not missed.

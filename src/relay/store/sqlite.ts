@@ -1,11 +1,9 @@
-// SQLite with group commit: the writes that arrive in one turn of the event loop share one sync to disk.
+// SQLite with group commit: the writes that arrive together share one sync to disk.
 
 import { closeSync, openSync } from "node:fs";
 import Sqlite from "better-sqlite3";
-import { Kysely, SqliteDialect, type SqliteStatement } from "kysely";
-import { LRUCache } from "lru-cache";
 import type { Engine, Work } from "./engine.ts";
-import type { Database } from "./tables.ts";
+import { withKysely } from "./sqlite-dialect.ts";
 
 interface QueuedWrite {
   work: Work<unknown>;
@@ -13,15 +11,8 @@ interface QueuedWrite {
   reject(error: unknown): void;
 }
 
-/** Kysely prepares every statement afresh, which costs more than running it. */
-function withKysely(connection: Sqlite.Database): Database {
-  const statements = new LRUCache<string, SqliteStatement>({
-    max: 500,
-    memoMethod: (text) => connection.prepare(text),
-  });
-  const database = { prepare: (text: string) => statements.memo(text), close: () => connection.close() };
-  return new Kysely({ dialect: new SqliteDialect({ database }) });
-}
+/** A batch waits for more writes while they keep coming, but for no more than this many turns of the event loop. */
+const mostTurnsToGather = 4;
 
 export function openSqlite(file: string): Engine {
   // SQLite gives its log files the mode of the database file.
@@ -33,21 +24,30 @@ export function openSqlite(file: string): Engine {
   // On macOS a plain fsync stops at the drive's cache.
   connection.pragma("fullfsync = ON");
   connection.pragma("foreign_keys = ON");
+  // Each write's savepoint keeps the pages that it changes, and would spill them to a temporary file.
+  connection.pragma("temp_store = MEMORY");
+  // A checkpoint copies each page once, however often it changed, so fewer of them copy less. This is 16 MiB of log.
+  connection.pragma("wal_autocheckpoint = 4000");
   const writer = withKysely(connection);
 
   // A connection of their own keeps readers from seeing a batch before it commits.
   const readConnection = new Sqlite(file, { readonly: true });
   const reader = withKysely(readConnection);
 
+  const begin = connection.prepare("begin immediate");
+  const savepoint = connection.prepare("savepoint write");
+  const release = connection.prepare("release write");
+  const commit = connection.prepare("commit");
+
   const queue: QueuedWrite[] = [];
   let committing = Promise.resolve();
 
   /** Runs one write inside the batch, and returns what to tell its caller after the commit. */
   async function apply(write: QueuedWrite): Promise<() => void> {
-    connection.exec("savepoint write");
+    savepoint.run();
     try {
       const result = await write.work(writer);
-      connection.exec("release write");
+      release.run();
       return () => write.resolve(result);
     } catch (error) {
       // A full disk or an I/O error rolls back the whole transaction, and so fails the whole batch.
@@ -57,15 +57,24 @@ export function openSqlite(file: string): Engine {
     }
   }
 
+  /** A lone write waits only for the end of its own turn. */
+  async function gatherBatch(): Promise<QueuedWrite[]> {
+    for (let turn = 0, gathered = 1; turn < mostTurnsToGather; turn += 1) {
+      await new Promise(setImmediate);
+      if (queue.length === gathered) break;
+      gathered = queue.length;
+    }
+    return queue.splice(0);
+  }
+
   async function commitBatch(): Promise<void> {
-    await new Promise(setImmediate);
-    const batch = queue.splice(0);
+    const batch = await gatherBatch();
 
     try {
-      connection.exec("begin immediate");
+      begin.run();
       const answers: (() => void)[] = [];
       for (const write of batch) answers.push(await apply(write));
-      connection.exec("commit");
+      commit.run();
       for (const answer of answers) answer();
     } catch (error) {
       for (const write of batch) write.reject(error);

@@ -4,6 +4,7 @@ import type { EventData, EventType } from "../../protocol/events.ts";
 import type { RelaySettings } from "../../protocol/settings.ts";
 import { Doorbell } from "./doorbell.ts";
 import type { Engine } from "./engine.ts";
+import { precompiled, precompiledInsert } from "./precompiled.ts";
 import { type Database, type Subject, toJson } from "./tables.ts";
 import { WriteRate } from "./write-rate.ts";
 
@@ -77,13 +78,16 @@ export class Store {
     const result = await this.engine.write(scope.lock ?? scope.projectId, async (db) => {
       const events: NewEvent[] = [];
       const deferred = new Map<string, () => Promise<void>>();
+      // Whoever appends to a stream holds its lock, so its end cannot move during a write.
+      let lastSeq: Promise<number> | undefined;
+      const endOfStream = (): Promise<number> => (lastSeq ??= lastSeqOf(db, scope.projectId));
       const tx: Transaction = {
         db,
         projectId: scope.projectId,
         now: this.now(),
         awakeSince: this.awakeSince,
         settings: this.settings,
-        nextCursor: async () => (await lastSeqOf(db, scope.projectId)) + events.length + 1,
+        nextCursor: async () => (await endOfStream()) + events.length + 1,
         emit(type, { planId = null, taskId = null, agentId = null }, data) {
           events.push({ type, planId, taskId, agentId, data });
           topics.add(scope.projectId);
@@ -96,7 +100,7 @@ export class Store {
 
       const result = await work(tx);
       await this.#react(tx, events, deferred);
-      await appendEvents(tx, scope.actor, events);
+      if (events.length > 0) await appendEvents(tx, scope.actor, events, await endOfStream());
       return result;
     });
 
@@ -128,34 +132,43 @@ export class Store {
 
 /** Both engines limit the parameters of one statement. */
 export function inBatches<Row>(rows: Row[], size = 500): Row[][] {
+  if (rows.length > 0 && rows.length <= size) return [rows];
+
   const starts = Array.from({ length: Math.ceil(rows.length / size) }, (_, index) => index * size);
   return starts.map((start) => rows.slice(start, start + size));
 }
 
+const selectLastSeq = precompiled((db, { stream }: { stream: string }) =>
+  db.selectFrom("streams").select("lastSeq").where("id", "=", stream),
+);
+
+const upsertLastSeq = precompiled((db, { id, lastSeq }: { id: string; lastSeq: number }) =>
+  db
+    .insertInto("streams")
+    .values({ id, lastSeq })
+    .onConflict((conflict) => conflict.column("id").doUpdateSet({ lastSeq })),
+);
+
+const insertEvents = precompiledInsert("events");
+
 export async function lastSeqOf(db: Database, stream: string): Promise<number> {
-  const row = await db.selectFrom("streams").select("lastSeq").where("id", "=", stream).executeTakeFirst();
+  const [row] = await selectLastSeq(db, { stream });
   return row?.lastSeq ?? 0;
 }
 
-async function appendEvents(tx: Transaction, actor: string, events: NewEvent[]): Promise<void> {
-  if (events.length === 0) return;
-
-  const { lastSeq } = await tx.db
-    .insertInto("streams")
-    .values({ id: tx.projectId, lastSeq: events.length })
-    .onConflict((conflict) =>
-      conflict.column("id").doUpdateSet((row) => ({ lastSeq: row("streams.lastSeq", "+", events.length) })),
-    )
-    .returning("lastSeq")
-    .executeTakeFirstOrThrow();
-
-  const rows = events.map((event, index) => ({
-    ...event,
-    data: toJson<unknown>(event.data),
+async function appendEvents(tx: Transaction, actor: string, events: NewEvent[], after: number): Promise<void> {
+  const rows = events.map(({ type, planId, taskId, agentId, data }, index) => ({
     stream: tx.projectId,
-    seq: lastSeq - events.length + index + 1,
+    seq: after + index + 1,
+    type,
     at: tx.now,
     actor,
+    planId,
+    taskId,
+    agentId,
+    data: toJson<unknown>(data),
   }));
-  for (const batch of inBatches(rows)) await tx.db.insertInto("events").values(batch).execute();
+
+  await upsertLastSeq(tx.db, { id: tx.projectId, lastSeq: after + events.length });
+  for (const batch of inBatches(rows)) await insertEvents(tx.db, batch);
 }
