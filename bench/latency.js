@@ -1,0 +1,54 @@
+// The time from a send until the reader has the message, on an otherwise idle relay.
+
+import { EventEmitter, once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import { messageBody, startMuster } from "./support/muster.js";
+import { peerName, startPeer } from "./support/peer.js";
+import { interleave, medianOf, ratioOf } from "./support/rounds.js";
+
+const rounds = 7;
+const messagesPerRound = 300;
+/** The peer drops a sender's messages past 500 a second. The pause also lets it finish with the last one. */
+const pauseMs = 5;
+
+async function timeMuster(muster, sender, arrivals) {
+  await sleep(pauseMs);
+  const arrival = once(arrivals, "message.sent", { signal: AbortSignal.timeout(30_000) });
+
+  const start = performance.now();
+  const { id } = await muster.call(sender.token, "/api/messages", { to: "reader", body: messageBody });
+  const [message, arrivedAt] = await arrival;
+
+  if (message.id !== id || message.body !== messageBody) throw new Error(`The reader did not get ${id}.`);
+  return arrivedAt - start;
+}
+
+async function timePeer(send) {
+  await sleep(pauseMs);
+  const start = performance.now();
+  await send(messageBody);
+  return performance.now() - start;
+}
+
+export async function latency() {
+  const peer = await startPeer();
+  const peerSender = await peer.addSender("sender");
+
+  const muster = await startMuster();
+  const sender = await muster.addAgent("sender");
+  const arrivals = new EventEmitter();
+  await muster.follow(await muster.addAgent("reader"), ({ type, data }) =>
+    arrivals.emit(type, data, performance.now()),
+  );
+
+  const times = await interleave(rounds, {
+    muster: () => medianOf(messagesPerRound, () => timeMuster(muster, sender, arrivals)),
+    peer: () => medianOf(messagesPerRound, () => timePeer(peerSender)),
+  });
+
+  return [
+    { name: "Muster, send to receive", samples: times.muster, unit: "ms" },
+    { name: `${peerName}, send to receive`, samples: times.peer, unit: "ms" },
+    { name: `Muster against ${peerName}`, ratio: ratioOf(times.muster, times.peer), atMost: 0.5 },
+  ];
+}

@@ -1,0 +1,54 @@
+// Runs every benchmark, or those that are named, and prints their figures and targets. It exits 1 if one is missed.
+
+import { cpus } from "node:os";
+import { inbox } from "./inbox.js";
+import { latency } from "./latency.js";
+import { median } from "./support/rounds.js";
+import { cleanUp } from "./support/scratch.js";
+import { throughput } from "./throughput.js";
+
+/** Each resolves to rows: a figure is `{ name, samples, unit }`, and a target `{ name, ratio, atLeast | atMost }`. */
+const benchmarks = { throughput, latency, inbox };
+
+function isMissed({ ratio, atLeast = 0, atMost = Number.POSITIVE_INFINITY }) {
+  return ratio !== undefined && !(ratio >= atLeast && ratio <= atMost);
+}
+
+function rounded(number) {
+  return number.toLocaleString("en", { maximumSignificantDigits: 3 });
+}
+
+function cellsOf(row) {
+  const { name, samples, unit, ratio, atLeast, atMost } = row;
+  if (samples) {
+    const range = `${rounded(Math.min(...samples))} to ${rounded(Math.max(...samples))}`;
+    return [name, `${rounded(median(samples))} ${unit}`, `rounds: ${range}`];
+  }
+
+  const target = atLeast === undefined ? `at most ${atMost}` : `at least ${atLeast}`;
+  return [name, `${rounded(ratio)} ×`, `${isMissed(row) ? "MISSED" : "met"}: ${target}`];
+}
+
+async function run(name) {
+  console.log(`\n${name}`);
+  try {
+    const rows = await benchmarks[name]();
+    for (const [label, value, note] of rows.map(cellsOf))
+      console.log(`  ${label.padEnd(48)}${value.padEnd(20)}${note}`);
+    if (rows.some(isMissed)) process.exitCode = 1;
+  } finally {
+    await cleanUp();
+  }
+}
+
+const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benchmarks);
+const unknown = names.find((name) => !Object.hasOwn(benchmarks, name));
+if (unknown) {
+  console.error(`There is no benchmark "${unknown}". Choose from: ${Object.keys(benchmarks).join(", ")}.`);
+  process.exit(2);
+}
+
+for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => cleanUp().then(() => process.exit(130)));
+
+console.log(`Node ${process.versions.node} on ${cpus().length} × ${cpus()[0].model}`);
+for (const name of names) await run(name);
