@@ -51,7 +51,7 @@ export function startJobs(store: Store, log: Logger): () => Promise<void> {
     };
 
     for (const { run, everyMs } of jobs) {
-      if (Math.abs(now - (lastRuns.get(run) ?? 0)) < everyMs - tickMs / 2) continue;
+      if (everyMs > tickMs && Math.abs(now - (lastRuns.get(run) ?? 0)) < everyMs) continue;
       lastRuns.set(run, now);
       await run(context).catch((error) => log.error({ err: error, job: run.name }, "a job failed"));
     }

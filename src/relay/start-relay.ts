@@ -66,13 +66,16 @@ export async function startRelay(options: RelayOptions): Promise<Relay> {
     );
     const adminToken = await ensureAdminToken(store, options.adminToken);
 
-    const server = createAdaptorServer({ fetch: createApp(store, options.log).fetch }) as Server;
+    const callLog = options.log.child({});
+    const server = createAdaptorServer({ fetch: createApp(store, callLog).fetch }) as Server;
     // Longer than a client keeps an idle connection, so that the client is the one to close it.
     server.keepAliveTimeout = 65_000;
     const url = await listen(server, options.ports);
     const stopJobs = startJobs(store, options.log);
 
     async function stop(): Promise<void> {
+      // The calls that are cut off now will fail, and their callers will make them again.
+      callLog.level = "silent";
       server.close();
       server.closeAllConnections();
       await stopJobs();

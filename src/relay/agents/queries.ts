@@ -1,5 +1,6 @@
 import { MusterError } from "../../protocol/errors.ts";
 import type { AgentState } from "../../protocol/statuses.ts";
+import { precompiled } from "../store/precompiled.ts";
 import type { Transaction } from "../store/store.ts";
 import { type AgentRow, type Database, type Subject, toJson, type WorkspaceRow } from "../store/tables.ts";
 
@@ -59,13 +60,13 @@ export function getAgent(db: Database, agentId: string): Promise<AgentRow> {
   return db.selectFrom("agents").selectAll().where("id", "=", agentId).executeTakeFirstOrThrow();
 }
 
-export function findAgentByName(db: Database, projectId: string, name: string): Promise<AgentRow | undefined> {
-  return db
-    .selectFrom("agents")
-    .selectAll()
-    .where("projectId", "=", projectId)
-    .where("name", "=", name.toLowerCase())
-    .executeTakeFirst();
+const selectByName = precompiled((db, { projectId, name }: Pick<AgentRow, "projectId" | "name">) =>
+  db.selectFrom("agents").selectAll().where("projectId", "=", projectId).where("name", "=", name),
+);
+
+export async function findAgentByName(db: Database, projectId: string, name: string): Promise<AgentRow | undefined> {
+  const [agent] = await selectByName(db, { projectId, name: name.toLowerCase() });
+  return agent;
 }
 
 export async function getAgentByName(db: Database, projectId: string, name: string): Promise<AgentRow> {

@@ -1,8 +1,10 @@
+import { type SelectQueryBuilder, sql } from "kysely";
 import type { EventData, MusterEvent } from "../../protocol/events.ts";
 import type { Call } from "../call.ts";
 import { findMessages, mayRead, showMessage } from "../mail/index.ts";
+import { precompiled } from "../store/precompiled.ts";
 import { lastSeqOf } from "../store/store.ts";
-import { type Database, type EventRow, fromJson, toTimestamp } from "../store/tables.ts";
+import { type Database, type EventRow, fromJson, type Tables, toTimestamp } from "../store/tables.ts";
 import { describeEvent } from "./describe-event.ts";
 
 export interface EventFilter {
@@ -31,29 +33,66 @@ export async function lastCursor(db: Database, stream: string): Promise<string> 
   return String(await lastSeqOf(db, stream));
 }
 
+interface Range {
+  stream: string;
+  planId: string;
+  agentId: string;
+  name: string;
+  after: number;
+  limit: number;
+}
+
+type Select = (db: Database, range: Range) => Promise<EventRow[]>;
+
+/** Every reader of a stream makes these at every event. */
+function queriesFor(direction: "asc" | "desc", inPlan: boolean): Record<"all" | "own" | "mail", Select> {
+  const events = (db: Database, { stream, planId, limit }: Range): SelectQueryBuilder<Tables, "events", EventRow> =>
+    db
+      .selectFrom("events")
+      .selectAll("events")
+      .where("stream", "=", stream)
+      .$if(inPlan, (query) => query.where("planId", "=", planId))
+      .limit(limit);
+
+  return {
+    all: precompiled((db, range: Range) => events(db, range).where("seq", ">", range.after).orderBy("seq", direction)),
+    own: precompiled((db, range: Range) =>
+      events(db, range).where("agentId", "=", range.agentId).where("seq", ">", range.after).orderBy("seq", direction),
+    ),
+    mail: precompiled((db, range: Range) =>
+      events(db, range)
+        .innerJoin("deliveries", (join) =>
+          join.onRef("deliveries.projectId", "=", "stream").onRef("deliveries.seq", "=", "events.seq"),
+        )
+        .where("recipient", "=", range.name)
+        .where("state", "!=", sql.lit("held" as const))
+        .where("deliveries.seq", ">", range.after)
+        .orderBy("deliveries.seq", direction),
+    ),
+  };
+}
+
+const queries = {
+  asc: { project: queriesFor("asc", false), plan: queriesFor("asc", true) },
+  desc: { project: queriesFor("desc", false), plan: queriesFor("desc", true) },
+};
+
 /** Nearest to the cursor first, or latest first if there is none. */
 async function selectRows(db: Database, { stream, planId, about, after, limit }: EventFilter): Promise<EventRow[]> {
   const direction = after === undefined ? "desc" : "asc";
-  const events = db
-    .selectFrom("events")
-    .selectAll("events")
-    .where("stream", "=", stream)
-    .$if(planId !== undefined, (query) => query.where("planId", "=", planId ?? ""))
-    .limit(limit);
-  const inOrder = events.where("seq", ">", Number(after ?? 0)).orderBy("seq", direction);
-  if (!about) return inOrder.execute();
+  const select = queries[direction][planId === undefined ? "project" : "plan"];
+  const range = {
+    stream,
+    planId: planId ?? "",
+    agentId: about?.agentId ?? "",
+    name: about?.name ?? "",
+    after: Number(after ?? 0),
+    limit,
+  };
+  if (!about) return select.all(db, range);
 
-  const own = about.agentId === null ? [] : await inOrder.where("agentId", "=", about.agentId).execute();
-  const mail = await events
-    .innerJoin("deliveries", (join) =>
-      join.onRef("deliveries.projectId", "=", "stream").onRef("deliveries.seq", "=", "events.seq"),
-    )
-    .where("recipient", "=", about.name)
-    .where("state", "!=", "held")
-    .where("deliveries.seq", ">", Number(after ?? 0))
-    .orderBy("deliveries.seq", direction)
-    .execute();
-
+  const own = await select.own(db, range);
+  const mail = await select.mail(db, range);
   const merged = [...new Map([...own, ...mail].map((row) => [row.seq, row])).values()];
   return merged.sort((one, other) => (one.seq - other.seq) * (direction === "asc" ? 1 : -1)).slice(0, limit);
 }

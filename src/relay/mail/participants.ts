@@ -4,9 +4,8 @@ import { isAgent } from "../../protocol/access.ts";
 import { MusterError } from "../../protocol/errors.ts";
 import { personName } from "../../protocol/mail.ts";
 import { suggest } from "../../protocol/suggest.ts";
-import { isOnline, listLiveAgents } from "../agents/index.ts";
+import { findAgentByName, isOnline, listLiveAgents } from "../agents/index.ts";
 import type { Caller } from "../call.ts";
-import { precompiled } from "../store/precompiled.ts";
 import type { AgentRow, Database } from "../store/tables.ts";
 
 export interface Participant {
@@ -17,10 +16,6 @@ export interface Participant {
 
 export const person: Participant = { name: personName };
 
-const selectAgent = precompiled((db, { projectId, name }: Pick<AgentRow, "projectId" | "name">) =>
-  db.selectFrom("agents").selectAll().where("projectId", "=", projectId).where("name", "=", name),
-);
-
 /** Every token that may write and is not an agent's speaks for the person. */
 export function nameOf({ role, name }: Caller): string | undefined {
   if (isAgent(role)) return name;
@@ -29,9 +24,7 @@ export function nameOf({ role, name }: Caller): string | undefined {
 
 export async function participantOf(db: Database, projectId: string, caller: Caller): Promise<Participant> {
   if (!isAgent(caller.role)) return person;
-
-  const [agent] = await selectAgent(db, { projectId, name: caller.name });
-  return { name: caller.name, agent };
+  return { name: caller.name, agent: await findAgentByName(db, projectId, caller.name) };
 }
 
 /** An attached agent that is offline still does: its inbox waits for it, or for its successor. */
@@ -64,7 +57,7 @@ export async function findRecipient(
   if (name === personName) return person;
 
   const planId = from.agent?.planId;
-  const agent = (planId && (await findByTask(db, planId, name))) || (await selectAgent(db, { projectId, name }))[0];
+  const agent = (planId && (await findByTask(db, planId, name))) || (await findAgentByName(db, projectId, name));
   if (agent && readsMail(agent)) return { name: agent.name, agent };
 
   const readers = await listReaders(db, projectId);

@@ -13,6 +13,16 @@ class Slot {
   }
 }
 
+/** Runs a query at once, or returns undefined if it has to wait its turn. */
+type Shortcut = (db: Database, text: string, parameters: unknown[]) => unknown[] | undefined;
+
+const shortcuts = new WeakMap<object, Shortcut>();
+
+/** A driver that does not wait on anything can spare these queries Kysely's layers of promises. */
+export function addShortcut(db: Database, shortcut: Shortcut): void {
+  shortcuts.set(db.getExecutor().adapter, shortcut);
+}
+
 const slots = new Proxy({}, { get: (_target, name: string) => new Slot(name) });
 
 /**
@@ -36,7 +46,8 @@ export function precompiled<Values extends object, Row>(
     const parameters = compiled.parameters.map((value) =>
       value instanceof Slot ? values[value.name as keyof Values] : value,
     );
-    return (await db.executeQuery<Row>({ ...compiled, parameters })).rows;
+    const rows = shortcuts.get(adapter)?.(db, compiled.sql, parameters) as Row[] | undefined;
+    return rows ?? (await db.executeQuery<Row>({ ...compiled, parameters })).rows;
   };
 }
 

@@ -10,6 +10,7 @@ import {
   type SqliteStatement,
 } from "kysely";
 import { LRUCache } from "lru-cache";
+import { addShortcut } from "./precompiled.ts";
 import type { Database } from "./tables.ts";
 
 /** SQLite plans a statement again at every run if its limit is a bare parameter. */
@@ -60,5 +61,16 @@ export function withKysely(connection: Sqlite.Database): Database {
     memoMethod: (text) => prepare(connection, text),
   });
   const database = { prepare: (text: string) => statements.memo(text), close: () => connection.close() };
-  return new Kysely({ dialect: new PlanOnceDialect({ database }) });
+  const kysely: Database = new Kysely({ dialect: new PlanOnceDialect({ database }) });
+
+  addShortcut(kysely, (db, text, parameters) => {
+    // Somebody else's snapshot is open on the connection.
+    if (connection.readonly && connection.inTransaction && !db.isTransaction) return undefined;
+
+    const statement = statements.memo(text);
+    if (statement.reader) return statement.all(parameters);
+    statement.run(parameters);
+    return [];
+  });
+  return kysely;
 }
