@@ -17,6 +17,7 @@ import { limits } from "./limits.ts";
 import { findGraphProblems } from "./plan-graph.ts";
 import { findInputProblems } from "./plan-inputs.ts";
 import { reviewers } from "./repository-config.ts";
+import { resumeWorkspace } from "./workspace-choice.ts";
 
 /** Settings that a task takes from its plan unless it has its own. */
 const taskSettings = {
@@ -36,6 +37,7 @@ const taskEntry = section({
   message: text(16_000).optional(),
   needs: listOf(name).default([]),
   tags: tags.optional(),
+  resumeWorkspace: resumeWorkspace.optional(),
   ...taskSettings,
 }).superRefine((task, context) => {
   if ((task.prompt === undefined) === (task.run === undefined)) {

@@ -54,6 +54,7 @@ function specOf(entry: TaskEntry, { plan, config }: NewPlan, inputs: Record<stri
     effort: entry.effort ?? inherited?.effort ?? null,
     approvalMode: entry.approvalMode ?? plan.approvalMode ?? config.approvalMode,
     tags: entry.tags,
+    from: entry.resumeWorkspace?.branch,
     reviewers: entry.review ?? plan.review,
     attempts: entry.attempts ?? plan.attempts ?? defaultAttempts,
     timeoutMs: toMs(entry.timeout ?? plan.timeout ?? defaultTimeout),
