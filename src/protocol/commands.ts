@@ -120,6 +120,10 @@ export const commandTypes = {
       outcome("refused").extend({ reason: z.string() }),
     ]),
   },
+  "workspace.recycle": {
+    input: z.object({ site, workspaceId: id, landed: commit.nullable(), setup: step.nullable() }),
+    result: z.union([outcome("recycled").extend({ base: commit }), outcome("left")]),
+  },
   "turn.run": {
     input: z.object({
       site,

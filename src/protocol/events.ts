@@ -43,6 +43,7 @@ export const eventData = {
   "agent.stopped": named.extend({ savedRef: z.string().nullable(), keptBecause: z.string().nullable() }),
 
   "workspace.created": z.object({ branch: z.string(), base: z.string(), inherited: z.boolean() }),
+  "workspace.recycled": z.object({ base: z.string().nullable().describe("Null if it was left as it was.") }),
   "workspace.failed": failure,
 
   "turn.started": z.object({ turnId: z.string() }),

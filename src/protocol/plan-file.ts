@@ -6,6 +6,7 @@ import {
   duration,
   listOf,
   name,
+  oneOf,
   providerName,
   section,
   shellCommand,
@@ -27,6 +28,7 @@ const taskSettings = {
   approvalMode: approvalMode.optional(),
   attempts: wholeNumber(0, 20).optional(),
   timeout: duration.optional(),
+  lifecycle: oneOf(["transient", "persistent"]).optional(),
   review: reviewers.optional(),
 };
 

@@ -7,12 +7,14 @@ import { stackBatch } from "./landing/stack.ts";
 import { watchHeld } from "./landing/watch.ts";
 import { runTurn } from "./turns/run-turn.ts";
 import { createWorkspace } from "./workspaces/create.ts";
+import { recycleWorkspace } from "./workspaces/recycle.ts";
 import { retireWorkspace } from "./workspaces/retire.ts";
 import { submitWorkspace } from "./workspaces/submit.ts";
 
 export const executors: { [Type in CommandType]: Executor<Type> } = {
   "workspace.create": createWorkspace,
   "workspace.submit": submitWorkspace,
+  "workspace.recycle": recycleWorkspace,
   "turn.run": runTurn,
   "target.check": checkTarget,
   "landing.stack": stackBatch,

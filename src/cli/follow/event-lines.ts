@@ -31,6 +31,7 @@ function toneOf(event: MusterEvent): Tone | undefined {
     case "task.retried":
     case "request.closed":
       return "reset";
+    case "workspace.recycled":
     case "submission.queued":
     case "submission.gating":
     case "submission.outdated":

@@ -10,7 +10,7 @@ function turnResult(end: CommandEnd<"turn.run">, stopReason: string | null): Com
   return end;
 }
 
-export const agentCommandEnds: CommandEnds<"workspace.create" | "turn.run" | "agent.stop"> = {
+export const agentCommandEnds: CommandEnds<"workspace.create" | "workspace.recycle" | "turn.run" | "agent.stop"> = {
   async "workspace.create"(tx, agentId, end) {
     const agent = await getAgent(tx.db, agentId);
     if (agent.state !== "starting" || end.outcome === "withdrawn") return;
@@ -25,6 +25,16 @@ export const agentCommandEnds: CommandEnds<"workspace.create" | "turn.run" | "ag
     await updateWorkspace(tx, agentId, { branch, base });
     await setAgentState(tx, agentId, "idle");
     tx.emit("workspace.created", subjectOf(agent), { branch, base, inherited });
+  },
+
+  async "workspace.recycle"(tx, agentId, end) {
+    const agent = await getAgent(tx.db, agentId);
+    if (agent.state !== "starting") return;
+
+    const base = end.outcome === "recycled" ? end.base : null;
+    await updateWorkspace(tx, agentId, { status: "active", ...(base && { base }) });
+    await setAgentState(tx, agentId, "idle");
+    tx.emit("workspace.recycled", subjectOf(agent), { base });
   },
 
   async "turn.run"(tx, turnId, end) {

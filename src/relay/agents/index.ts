@@ -1,6 +1,6 @@
 export { agentCommandEnds } from "./command-ends.ts";
 export { agentHandlers } from "./handlers.ts";
-export { spawnAgent, stopAgent } from "./lifecycle.ts";
+export { recycleWorkspace, spawnAgent, stopAgent } from "./lifecycle.ts";
 export { isOnline, markSilentAgents } from "./presence.ts";
 export {
   type AgentOfPlan,

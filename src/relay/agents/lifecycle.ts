@@ -6,7 +6,7 @@ import { issueCommand, withdrawCommands } from "../runners/index.ts";
 import type { Transaction } from "../store/store.ts";
 import { type AgentRow, fromJson, toJson, type WorkspaceRow } from "../store/tables.ts";
 import { freeName } from "./names.ts";
-import { getSpawned, newAgentRow, setAgentState } from "./queries.ts";
+import { getSpawned, newAgentRow, type Spawned, setAgentState } from "./queries.ts";
 import { lastTurn } from "./turns.ts";
 import { workspaceAddress } from "./workspaces.ts";
 
@@ -65,6 +65,23 @@ export async function spawnAgent(tx: Transaction, spawn: Spawn): Promise<AgentRo
   return agent;
 }
 
+/** Has an idle agent's workspace moved on to the target. It takes no turn until `workspace.recycled`. */
+export async function recycleWorkspace(
+  tx: Transaction,
+  spawned: Spawned,
+  site: Site,
+  setup: Step | null,
+): Promise<void> {
+  const { agent, workspace } = spawned;
+  await setAgentState(tx, agent.id, "starting");
+  await issueCommand(
+    tx,
+    "workspace.recycle",
+    { ...workspaceAddress(spawned), ownerId: agent.id },
+    { site, workspaceId: workspace.id, landed: workspace.landed, setup },
+  );
+}
+
 /** Ends whatever the agent is doing, and has its work saved and its workspace removed. */
 export async function stopAgent(tx: Transaction, agentId: string): Promise<void> {
   const { agent, workspace } = await getSpawned(tx.db, agentId);
@@ -72,7 +89,7 @@ export async function stopAgent(tx: Transaction, agentId: string): Promise<void>
 
   const turn = await lastTurn(tx.db, agentId);
   if (turn) await withdrawCommands(tx, turn.id, ["turn.run"]);
-  await withdrawCommands(tx, agentId, ["workspace.create"]);
+  await withdrawCommands(tx, agentId, ["workspace.create", "workspace.recycle"]);
 
   await setAgentState(tx, agentId, "stopping");
   await issueCommand(

@@ -39,6 +39,8 @@ const descriptions: { [Type in EventType]: (data: EventData<Type>) => string } =
   },
 
   "workspace.created": ({ branch, base }) => `works on ${branch}, from ${shortCommit(base)}`,
+  "workspace.recycled": ({ base }) =>
+    base ? `stays on, now at ${shortCommit(base)}` : "stays on, with its newer work",
   "workspace.failed": ({ reason }) => `could not get a workspace: ${line(reason)}`,
 
   "turn.started": () => "began a turn",

@@ -55,6 +55,7 @@ function specOf(entry: TaskEntry, { plan, config }: NewPlan, inputs: Record<stri
     approvalMode: entry.approvalMode ?? plan.approvalMode ?? config.approvalMode,
     tags: entry.tags,
     from: entry.resumeWorkspace?.branch,
+    lifecycle: entry.lifecycle ?? plan.lifecycle,
     reviewers: entry.review ?? plan.review,
     attempts: entry.attempts ?? plan.attempts ?? defaultAttempts,
     timeoutMs: toMs(entry.timeout ?? plan.timeout ?? defaultTimeout),

@@ -1,4 +1,5 @@
 import { openTaskStatuses, type PlanStatus, type TaskStatus } from "../../protocol/statuses.ts";
+import { listAgentsOfPlan } from "../agents/index.ts";
 import { hasUnfinishedCommands, issueCommand, withdrawCommands } from "../runners/index.ts";
 import type { Transaction } from "../store/store.ts";
 import { type Database, fromJson, toJson } from "../store/tables.ts";
@@ -27,15 +28,18 @@ export function finishPlanIfOver(tx: Transaction, planId: string): void {
 
     await withdrawCommands(tx, planId, ["target.check"]);
     const plan = await getPlan(tx.db, tx.projectId, planId);
-    if (plan.status !== "running" || (await hasUnfinishedCommands(tx.db, planId))) return;
+    if (await hasUnfinishedCommands(tx.db, planId)) return;
 
     const environmentIds = fromJson(plan.environmentIds);
-    if (environmentIds.length > 0) {
+    // An agent that stays on needs the environment after the plan is over.
+    const isInUse = (await listAgentsOfPlan(tx.db, planId)).some(({ state }) => state !== "stopped");
+    if (environmentIds.length > 0 && !isInUse) {
       await updatePlan(tx, planId, { environmentIds: toJson([]) });
       await issueCommand(tx, "plan.release", { runnerId: plan.runnerId, planId, ownerId: planId }, { environmentIds });
       return;
     }
 
+    if (plan.status !== "running") return;
     const status = await finalStatus(tx.db, planId);
     await updatePlan(tx, planId, { status, finishedAt: tx.now });
     tx.emit("plan.finished", { planId }, { status });

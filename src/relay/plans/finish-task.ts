@@ -9,8 +9,9 @@ import { inboxOf } from "../mail/index.ts";
 import { withdrawRequests } from "../requests/index.ts";
 import type { Transaction } from "../store/store.ts";
 import { fromJson, type Tables, type TaskRow } from "../store/tables.ts";
+import { isPersistent, settleAgent } from "./after-task.ts";
 import { finishPlanIfOver } from "./finish-plan.ts";
-import { updateTask } from "./queries.ts";
+import { getPlan, updateTask } from "./queries.ts";
 import { scheduleTasks } from "./scheduler.ts";
 
 /** Time for an agent whose work has landed to end its turn by itself, so that its cost is reported. One with mail to answer keeps its whole turn. */
@@ -47,7 +48,9 @@ export async function completeTask(tx: Transaction, task: TaskRow, commit: strin
 
   if (task.agentId === null) return;
   const agent = await getAgent(tx.db, task.agentId);
+  if (agent.state === "idle") return settleAgent(tx, { task, plan: await getPlan(tx.db, tx.projectId, task.planId) });
   if (agent.state !== "busy") return stopAgent(tx, agent.id);
+  if (isPersistent(task)) return;
 
   const hasMail = await inboxOf(tx.db, tx.projectId, agent.name)
     .select("seq")

@@ -5,6 +5,7 @@ import type { Handlers } from "../call.ts";
 import { logTopic, readLog } from "../history/index.ts";
 import type { Transaction } from "../store/store.ts";
 import type { TaskRow } from "../store/tables.ts";
+import { stopStayingAgents } from "./after-task.ts";
 import { createPlan } from "./create-plan.ts";
 import { abandonTask, cancelDependants } from "./finish-task.ts";
 import { getPlan, getTask, listTasks } from "./queries.ts";
@@ -36,10 +37,12 @@ export const planOperationHandlers: Handlers<keyof typeof planOperations | "logs
       await getPlan(tx.db, tx.projectId, planId);
       if (taskId === undefined) {
         for (const task of await listTasks(tx.db, planId)) await cancelTask(tx, task);
+        await stopStayingAgents(tx, planId);
         return;
       }
 
       const task = await getTask(tx.db, planId, taskId);
+      if (!isOpen(task.status) && (await stopStayingAgents(tx, planId, taskId)) > 0) return;
       if (!isOpen(task.status)) throw new MusterError("wrong_state", `"${taskId}" is already ${task.status}.`);
       await cancelTask(tx, task);
       await cancelDependants(tx, task);

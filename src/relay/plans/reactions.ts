@@ -3,10 +3,11 @@
 
 import type { EventType } from "../../protocol/events.ts";
 import { isOpen, isSuccess } from "../../protocol/statuses.ts";
-import { findUnfinishedRef, stopAgent } from "../agents/index.ts";
+import { findUnfinishedRef, getAgent, stopAgent, subjectOf } from "../agents/index.ts";
 import { cancelSubmission } from "../landing/index.ts";
 import { listOpenRequests, withdrawRequests } from "../requests/index.ts";
 import type { Happened, Reactions, Transaction } from "../store/store.ts";
+import { settleAgent } from "./after-task.ts";
 import { askPerson, continueTask, promptAgent, resumeTask, wakeForMail } from "./drive-task.ts";
 import { completeTask, failTask } from "./finish-task.ts";
 import { inheritedWorkNotice } from "./prompts.ts";
@@ -44,14 +45,23 @@ export const planReactions: Reactions = {
   async "turn.ended"(tx, event) {
     await withdrawRequests(tx, { turnId: event.turnId });
 
-    const held = await findHeldTask(tx.db, tx.projectId, event);
+    // A persistent agent may have moved on to a new task during the turn.
+    const held = await findHeldTask(tx.db, tx.projectId, subjectOf(await getAgent(tx.db, event.agentId ?? "")));
     if (held?.task.interruptions && event.outcome === "succeeded")
       await updateTask(tx, held.task, { interruptions: 0 });
-    if (held && isOpen(held.task.status)) await continueTask(tx, held);
-    else if (event.agentId && !(held && (await wakeForMail(tx, held)))) await stopAgent(tx, event.agentId);
+    if (held) await (isOpen(held.task.status) ? continueTask : settleAgent)(tx, held);
+    else if (event.agentId) await stopAgent(tx, event.agentId);
   },
 
-  "mail.waiting": whileOpen(async (tx, held) => void (await wakeForMail(tx, held))),
+  async "workspace.recycled"(tx, event) {
+    const held = await findHeldTask(tx.db, tx.projectId, event);
+    if (held) await settleAgent(tx, held);
+  },
+
+  async "mail.waiting"(tx, event) {
+    const held = await findHeldTask(tx.db, tx.projectId, event);
+    if (held) await wakeForMail(tx, held);
+  },
 
   "mail.unanswered": whileOpen(continueTask),
 

@@ -3,17 +3,16 @@
 import { MusterError } from "../../protocol/errors.ts";
 import type { EventData } from "../../protocol/events.ts";
 import { personReviewer } from "../../protocol/repository-config.ts";
-import { isOpen } from "../../protocol/statuses.ts";
 import { paragraphs, shortCommit } from "../../protocol/text.ts";
 import { updateWorkspace } from "../agents/index.ts";
 import { failReview, findSubmission, passReview, passToPerson } from "../landing/index.ts";
 import { openRequest } from "../requests/index.ts";
 import type { Transaction } from "../store/store.ts";
-import { fromJson, type SubmissionRow, type TaskRow, type TaskSpec, toJson } from "../store/tables.ts";
-import { notStarted } from "./create-plan.ts";
+import { fromJson, type SubmissionRow, type TaskRow, type TaskSpec } from "../store/tables.ts";
+import { addTask } from "./add-task.ts";
 import { abandonTask, completeTask } from "./finish-task.ts";
 import { reviewBrief } from "./prompts.ts";
-import { listTasks, type TaskInPlan, updateTask, upstreamOf } from "./queries.ts";
+import { type TaskInPlan, updateTask, upstreamOf } from "./queries.ts";
 import { startTask } from "./scheduler.ts";
 
 type Wanted = EventData<"review.requested">;
@@ -34,11 +33,6 @@ async function startReviewer(
   { plan, task }: TaskInPlan,
   { submissionId, commit, reviewer }: Wanted,
 ): Promise<void> {
-  const tasks = await listTasks(tx.db, plan.id);
-  const stem = `${task.taskId.slice(0, 50)}-review`;
-  let taskId = stem;
-  for (let suffix = 2; tasks.some((other) => other.taskId === taskId); suffix += 1) taskId = `${stem}-${suffix}`;
-
   const { work, timeoutMs } = fromJson(task.spec);
   const spec: TaskSpec = {
     work: reviewBrief(upstreamOf(fromJson(plan.config)), work, task.summary),
@@ -50,19 +44,14 @@ async function startReviewer(
     from: commit,
     reviews: submissionId,
   };
-  const row = {
-    ...notStarted,
-    planId: plan.id,
-    taskId,
+  const stem = `${task.taskId.slice(0, 50)}-review`;
+  const added = await addTask(tx, plan, {
+    stem,
+    spec,
     position: task.position,
     title: `Review ${task.taskId}`,
     provider: reviewer,
-  };
-  const added = await tx.db
-    .insertInto("tasks")
-    .values({ ...row, spec: toJson(spec), unmetNeeds: 0 })
-    .returningAll()
-    .executeTakeFirstOrThrow();
+  });
   await startTask(tx, { plan, task: added });
   // The commit is the author's to keep, so the reviewer's copy of it is not saved.
   if (added.agentId) await updateWorkspace(tx, added.agentId, { landed: commit });
@@ -126,7 +115,7 @@ export async function dismissReviewers(tx: Transaction, planId: string, submissi
     .where("status", "in", ["in-progress", "blocked"])
     .execute();
 
-  for (const task of active.filter(({ spec, status }) => isOpen(status) && fromJson(spec).reviews === submissionId)) {
+  for (const task of active.filter(({ spec }) => fromJson(spec).reviews === submissionId)) {
     await abandonTask(tx, task, "cancelled", "The work that it was reviewing was withdrawn.");
   }
 }

@@ -12,12 +12,14 @@ import { findSubmission } from "../landing/index.ts";
 import { askInTurn, showRequest } from "../requests/index.ts";
 import type { Transaction } from "../store/store.ts";
 import { fromJson, type SubmissionRow, type TaskRow } from "../store/tables.ts";
+import { addFollowingTask, isPersistent } from "./after-task.ts";
 import { handIn } from "./drive-task.ts";
 import { completeTask } from "./finish-task.ts";
 import { findHeldTask, getPlan, updateTask } from "./queries.ts";
 import { takeAgentsVerdict } from "./reviews.ts";
 
 function whatNext(task: TaskRow | undefined, submission: SubmissionRow | undefined): string {
+  if (task && isPersistent(task)) return "Your work is in. End your turn: you stay on, and mail will wake you.";
   if (task && isSuccess(task.status)) return "Your task is complete, and later changes will not land. End your turn.";
   if (!task || !isOpen(task.status)) return "Your task was stopped. End your turn.";
   if (submission?.status === "refused") return `Your work was not accepted. ${submission.reason}`;
@@ -43,7 +45,8 @@ function viewOwnWorkspace(call: Call): Promise<OwnWorkspaceView> {
 async function markReady(tx: Transaction, agentId: string, input: ParsedInputOf<"workspace.ready">): Promise<void> {
   const summary = input.summary || null;
   const { agent } = await getSpawned(tx.db, agentId);
-  const held = await findHeldTask(tx.db, tx.projectId, subjectOf(agent));
+  const current = await findHeldTask(tx.db, tx.projectId, subjectOf(agent));
+  const held = current && isPersistent(current.task) ? await addFollowingTask(tx, current, summary) : current;
   if (!held || !isOpen(held.task.status)) throw new MusterError("ready_refused", whatNext(held?.task, undefined));
 
   if (fromJson(held.task.spec).reviews) return takeAgentsVerdict(tx, held.task, input.verdict, summary);

@@ -114,6 +114,7 @@ export interface TaskSpec {
   approvalMode: ApprovalMode;
   tags?: string[] | undefined;
   reviewers?: string[] | undefined;
+  lifecycle?: "transient" | "persistent" | undefined;
   /** The branch or commit that its workspace starts from, if not the target. */
   from?: string | undefined;
   /** The submission that it reviews. Muster adds such tasks itself. */

@@ -1,0 +1,26 @@
+import type { Transaction } from "../store/store.ts";
+import { type PlanRow, type TaskRow, type TaskSpec, toJson } from "../store/tables.ts";
+import { notStarted } from "./create-plan.ts";
+import { listTasks } from "./queries.ts";
+
+interface NewTask extends Pick<TaskRow, "position" | "title" | "provider"> {
+  /** Its id, with a number added if that is taken. */
+  stem: string;
+  spec: TaskSpec;
+}
+
+/** Adds a task that needs nothing to a plan that has started. With an agent, it is in progress at once. */
+export async function addTask(
+  tx: Transaction,
+  plan: PlanRow,
+  { stem, spec, ...fields }: NewTask,
+  agentId?: string,
+): Promise<TaskRow> {
+  const taken = new Set((await listTasks(tx.db, plan.id)).map(({ taskId }) => taskId));
+  let taskId = stem;
+  for (let suffix = 2; taken.has(taskId); suffix += 1) taskId = `${stem}-${suffix}`;
+
+  const held = agentId === undefined ? {} : ({ status: "in-progress", agentId, startedAt: tx.now } as const);
+  const row = { ...notStarted, ...fields, ...held, planId: plan.id, taskId, spec: toJson(spec), unmetNeeds: 0 };
+  return tx.db.insertInto("tasks").values(row).returningAll().executeTakeFirstOrThrow();
+}

@@ -1,0 +1,43 @@
+// Moves the workspace of an agent that stays on to the target that its work has landed on.
+
+import { branchRef } from "../../local/git.ts";
+import { type Executor, openRepository, targetCommit } from "../job.ts";
+import { runStep } from "../processes/run-to-end.ts";
+import { gitAt } from "./place.ts";
+import { getWorkspace, recordWorkspace } from "./record.ts";
+import { hasLanded } from "./save.ts";
+import { uncommittedFiles, unfinishedOperation } from "./staging.ts";
+import { populateSubmodules, topModule } from "./submodules.ts";
+import { runGitWithHooks } from "./worktrees.ts";
+
+export const recycleWorkspace: Executor<"workspace.recycle"> = async (job, { site, workspaceId, landed, setup }) => {
+  job.signal.throwIfAborted();
+  const repository = openRepository(job.home, site);
+  const record = getWorkspace(job.home, workspaceId);
+  const git = gitAt(repository, { ...record, id: workspaceId });
+
+  const edits = (await uncommittedFiles(git)).filter(({ path, object }) => record.leftBySetup[path] !== object);
+  const isOnItsBranch = (await git.ask(["symbolic-ref", "--quiet", "HEAD"])) === branchRef(record.branch);
+  const isMidway = unfinishedOperation(await git.gitDirectory()) !== undefined;
+  const head = await git.run(["rev-parse", "HEAD"]);
+  if (edits.length > 0 || !isOnItsBranch || isMidway || !(await hasLanded(repository, head, landed))) {
+    job.log("note", "The workspace holds newer work, so it stays where it is.");
+    return { outcome: "left" };
+  }
+
+  // Unlike --hard, this refuses to touch an edit that was made since the look above.
+  const base = await targetCommit(repository);
+  await runGitWithHooks(job, git, ["reset", "--quiet", "--keep", "--no-recurse-submodules", base]);
+  recordWorkspace(job.home, workspaceId, { ...record, base, inherited: null });
+  await populateSubmodules(job, repository, topModule(repository, git));
+
+  // If it fails, the agent finds out from its own commands, and the log says why.
+  await runStep(job, "setup", setup, git);
+  const leftovers = setup ? await uncommittedFiles(git) : [];
+  const leftBySetup = {
+    ...record.leftBySetup,
+    ...Object.fromEntries(leftovers.map(({ path, object }) => [path, object])),
+  };
+  recordWorkspace(job.home, workspaceId, { ...record, base, inherited: null, leftBySetup });
+  return { outcome: "recycled", base };
+};
