@@ -1,6 +1,7 @@
 // What a command is given.
 
 import { MusterClient } from "../client/client.ts";
+import { folderProject } from "../local/folder-project.ts";
 import { Home } from "../local/home.ts";
 import { findRelay } from "../local/services.ts";
 import type { Output } from "./output.ts";
@@ -24,7 +25,7 @@ export class Context {
 
   constructor(out: Output, { project }: SharedOptions) {
     this.out = out;
-    this.project = project;
+    this.project = project ?? folderProject(this.home);
   }
 
   /** Looked up at every use, since a restarted relay may listen on another port. */

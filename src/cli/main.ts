@@ -27,7 +27,7 @@ function addCommand(program: Command, spec: CommandSpec): void {
   }
 
   command
-    .option("--project <name>", "the project, if not the token's own")
+    .option("--project <name>", "the project, if not this folder's or the token's own")
     .option("--json", "print one JSON document on stdout, and progress on stderr")
     .addHelpText("after", `\nExamples:\n${spec.examples.map((example) => `  ${example}`).join("\n")}`)
     .action(async () => {
