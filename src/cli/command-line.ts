@@ -23,6 +23,8 @@ const services = "Services and set-up:";
 const wait = { "--wait": "keep waiting when only a person can help and stdin is not a terminal" };
 const detach = { "--detach": "return at once, and leave the plan running" };
 const port = { "--port <number>": "the relay's port; 0 picks a free one, and a restart reuses the last" };
+const toolSet = { "--tools <set>": "muster (default), or agent-relay for that product's tool names" };
+const clients = "The clients are claude, codex, gemini, opencode and cursor. The default is all that are installed.";
 const exitCodes = "Exits 0 if every task succeeded, 1 if one did not, 2 on bad input, and 3 if it needs a person.";
 
 export const overview = `
@@ -277,10 +279,43 @@ export const commandSpecs: CommandSpec[] = [
     load: () => import("./commands/runner.ts"),
   },
   {
-    usage: "projects [add] [name]",
+    usage: "connect [clients...]",
     group: services,
-    description: "List the projects, or add one",
-    examples: ["muster projects add client-a", 'muster run --project client-a "Update the README"'],
+    description: `Give your own agents Muster's tools, and check that it works\n${clients}`,
+    options: toolSet,
+    examples: ["muster connect", "muster connect claude codex", "muster connect cursor --tools agent-relay"],
+    load: () => import("./commands/connect.ts"),
+  },
+  {
+    usage: "disconnect [clients...]",
+    group: services,
+    description: `Take Muster out of your own agents' settings\n${clients}`,
+    examples: ["muster disconnect", "muster disconnect gemini"],
+    load: () => import("./commands/disconnect.ts"),
+  },
+  {
+    usage: "mcp",
+    group: services,
+    description:
+      "Serve MCP on stdio to an agent that you started\nIts client runs this. `muster connect` sets that up.",
+    options: {
+      ...toolSet,
+      "--name <name>": "the agent's name (default: its client and folder, as in claude-myproject)",
+      "--tag <tag...>": "a tag, by which mail to tag:TAG reaches it; may be repeated",
+      "--team <team>": "its team, by which mail to team:TEAM reaches it",
+    },
+    examples: ["muster mcp", "muster mcp --name reviewer --tag backend --project client-a"],
+    load: () => import("./commands/mcp.ts"),
+  },
+  {
+    usage: "projects [add|use] [name]",
+    group: services,
+    description: "List the projects, add one, or make one the default in this folder and below",
+    examples: [
+      "muster projects add client-a",
+      "muster projects use client-a",
+      'muster run --project client-a "Update the README"',
+    ],
     load: () => import("./commands/projects.ts"),
   },
   {
