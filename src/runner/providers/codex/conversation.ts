@@ -57,10 +57,12 @@ export class CodexConversation implements Conversation {
     });
     this.#process.send({ method: "initialized" });
 
-    const { resume } = this.#start;
+    const { resume, bounds } = this.#start;
+    const { config } = await this.#call<{ config: { mcp_servers?: object } }>("config/read", { cwd: bounds.workspace });
+    const settings = threadSettings(this.#start, Object.keys(config.mcp_servers ?? {}));
     const { thread, modelProvider } = await this.#call<{ thread: { id: string }; modelProvider: string }>(
       resume ? "thread/resume" : "thread/start",
-      { ...threadSettings(this.#start), ...(resume && { threadId: resume, excludeTurns: true }) },
+      { ...settings, ...(resume && { threadId: resume, excludeTurns: true }) },
     );
     this.#threadId = thread.id;
     return { account: describeAccount(await this.#call<AccountReply>("account/read", {}), modelProvider) };

@@ -27,10 +27,13 @@ function guardedSandbox({ git, bounds, network }: Start): object {
   };
 }
 
-/** A resumed thread needs all of these again. */
-export function threadSettings(start: Start): object {
+/** A resumed thread needs all of these again. `ownServers` names the MCP servers in the person's config. */
+export function threadSettings(start: Start, ownServers: string[]): object {
   const { launch, bounds, git, mcp } = start;
   const { mode } = launch.policy;
+  // Codex would merge this server with the one that `muster connect` adds, and refuse a command beside a URL.
+  const isNameTaken = ownServers.includes(mcpServerName);
+  const serverName = isNameTaken ? `${mcpServerName}_worker` : mcpServerName;
 
   return {
     cwd: bounds.workspace,
@@ -44,7 +47,8 @@ export function threadSettings(start: Start): object {
       ...(mode === "guarded" && guardedSandbox(start)),
       // Without this entry Codex writes one into config.toml.
       projects: { [git.checkout]: { trust_level: "trusted" } },
-      [`mcp_servers.${mcpServerName}`]: {
+      ...(isNameTaken && { [`mcp_servers.${mcpServerName}.enabled`]: false }),
+      [`mcp_servers.${serverName}`]: {
         url: mcp.url,
         http_headers: { Authorization: `Bearer ${mcp.token}` },
         required: true,
