@@ -42,6 +42,27 @@ export function pointAgentsAt(machine, modelUrl, installed = providers) {
   });
 }
 
+/** Gemini CLI and OpenCode, for commands that need no model. */
+export function installOtherClients(machine) {
+  // OpenCode's install script would run it outside a scratch home, so its program is taken from where it lies.
+  const opencode = `../agent-clis/node_modules/opencode-${process.platform}-${process.arch}/bin/opencode`;
+  symlinkSync(resolve(import.meta.dirname, opencode), machine.path("bin/opencode"));
+  symlinkSync(agentCli("gemini"), machine.path("bin/gemini"));
+
+  Object.assign(machine.env, {
+    GEMINI_API_KEY: "dummy",
+    GOOGLE_GEMINI_BASE_URL: machine.env.ANTHROPIC_BASE_URL,
+    GEMINI_CLI_NO_RELAUNCH: "true",
+    GEMINI_CLI_TRUST_WORKSPACE: "true",
+    OPENCODE_DISABLE_AUTOUPDATE: "1",
+    OPENCODE_DISABLE_MODELS_FETCH: "1",
+    OPENCODE_DISABLE_DEFAULT_PLUGINS: "1",
+    OPENCODE_PURE: "1",
+    npm_config_offline: "true",
+  });
+  machine.write(machine.path("home/.gemini/settings.json"), { privacy: { usageStatisticsEnabled: false } });
+}
+
 /** Returns the model server. */
 export async function installAgents(machine, installed = providers) {
   const models = await startModelServer();

@@ -96,7 +96,11 @@ export async function startModelServer() {
     // Muster tells each agent its name.
     const agent = /You are \\"([\w-]+)\\", one of/.exec(raw)?.[1];
     if (!dialect || !agent) return response.writeHead(404).end();
-    of(agent).receive({ dialect, response, body: JSON.parse(raw) });
+
+    const body = JSON.parse(raw);
+    // An interactive CLI also asks for a title for the conversation, as JSON.
+    if (body.text?.format || body.output_config?.format) return response.writeHead(404).end();
+    of(agent).receive({ dialect, response, body });
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
 

@@ -87,7 +87,8 @@ export class Attachment extends EventEmitter<{ change: [] }> {
       const profile = { ...this.#profile, ...change };
       const former = this.#identity;
       const keepsName = former !== undefined && former.name === profile.name;
-      if (keepsName && (!former.record || change.about === undefined) && change.tags === undefined) return former;
+      const keepsProfile = change.about === undefined && change.tags === undefined;
+      if (keepsName && (keepsProfile || !former.record)) return former;
 
       // Only an attach sets a profile, and it takes only a name that is offline.
       if (keepsName) await this.#giveUp(former, relay);
