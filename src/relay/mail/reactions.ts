@@ -98,6 +98,12 @@ export const mailReactions: Reactions = {
     });
   }),
 
+  // Whoever was shown this mail went away before acknowledging it, so it must count as unread, and ring, again.
+  "agent.online": aboutAgent(async (tx, agent) => {
+    const shown = await inboxOf(tx.db, tx.projectId, agent.name).selectAll().where("state", "=", "presented").execute();
+    await moveDeliveries(tx, { name: agent.name, agent }, shown, { state: "queued" });
+  }),
+
   "agent.stopped": aboutAgent(async (tx, agent) => {
     const waiting = await inboxOf(tx.db, tx.projectId, agent.name).selectAll().execute();
     await declareDead(tx, { name: agent.name, agent }, waiting, "It exited before it had dealt with the mail.");
