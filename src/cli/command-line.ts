@@ -301,7 +301,7 @@ export const commandSpecs: CommandSpec[] = [
     options: {
       ...toolSet,
       "--name <name>": "the agent's name (default: its client and folder, as in claude-myproject)",
-      "--tag <tag...>": "a tag, by which mail to tag:TAG reaches it; may be repeated",
+      "--tag <tag>": "a tag, by which mail to tag:TAG reaches it (repeatable)",
       "--team <team>": "its team, by which mail to team:TEAM reaches it",
     },
     examples: ["muster mcp", "muster mcp --name reviewer --tag backend --project client-a"],

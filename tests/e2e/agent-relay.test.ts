@@ -89,6 +89,16 @@ test("delivers direct mail once, whether or not the prompt marks it as read", as
   expect((await alice.attempt("send_dm", { to: "Bop", text: "Hi" })).text).toContain('Did you mean "bob"?');
 });
 
+test("passes attachments on as artifacts", async () => {
+  const machine = bareMachine();
+  const [alice, bob] = await migrants(machine, "Alice", "Bob");
+  const { id } = await machine.json("artifacts", "put", machine.write("notes.txt", "Notes"));
+
+  await alice.call("send_dm", { to: "Bob", text: "See these", attachments: [id] });
+
+  expect((await bob.call("check_inbox")).messages).toMatchObject([{ attachments: [{ id }] }]);
+});
+
 test("registers by name, in a workspace that the folder then remembers and another agent can join", async () => {
   const machine = bareMachine();
   const first = await migrant(machine, { RELAY_SKIP_BOOTSTRAP: "1" });

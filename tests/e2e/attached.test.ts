@@ -227,7 +227,9 @@ describe("its inbox", () => {
     await once(server, "exit");
 
     expect(await onRoster(machine, "deaf")).toMatchObject({ online: false });
-    expect(await (await attach(machine, { args: ["--name=deaf"] })).inbox()).toEqual(["Never seen"]);
+    const successor = await attach(machine, { args: ["--name=deaf"] });
+    expect((await successor.attempt("relay_name")).text).toContain("Unread mail: 1");
+    expect(await successor.inbox()).toEqual(["Never seen"]);
   });
 });
 

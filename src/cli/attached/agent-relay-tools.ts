@@ -23,10 +23,6 @@ const limit = wholeNumber(1, Number.MAX_SAFE_INTEGER)
 const reads = (tool: string, description: string) => ({ name: tool, description, readOnly: true });
 const writes = (tool: string, description: string) => ({ name: tool, description });
 
-function attaching(ids: string[] | undefined): object {
-  return ids?.length ? { attachments: ids } : {};
-}
-
 function identityTools(attachment: Attachment, settings: Settings): Tool[] {
   return [
     defineTool(
@@ -112,7 +108,7 @@ const messageTools = [
         to: `#${input.channel}`,
         body: input.text,
         mode: input.mode,
-        ...attaching(input.attachments),
+        attachments: input.attachments,
       }),
   ),
   defineTool(
@@ -134,7 +130,7 @@ const messageTools = [
     writes("send_dm", 'Send direct mail to an agent, or to "user", the person. It wakes the reader.'),
     { to: text(100), text: body, mode, attachments },
     (input, invoke) =>
-      invoke("messages.send", { to: input.to, body: input.text, mode: input.mode, ...attaching(input.attachments) }),
+      invoke("messages.send", { to: input.to, body: input.text, mode: input.mode, attachments: input.attachments }),
   ),
   defineTool(
     writes("send_group_dm", "Send direct mail to several agents."),
