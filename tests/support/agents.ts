@@ -44,7 +44,7 @@ export function pointAgentsAt(machine, modelUrl, installed = providers) {
 
 /** Gemini CLI and OpenCode, for commands that need no model. */
 export function installOtherClients(machine) {
-  // OpenCode's install script would run it outside a scratch home, so its program is taken from where it lies.
+  // The install script of opencode-ai would run it outside a scratch home, so only its program's package is installed.
   const opencode = `../agent-clis/node_modules/opencode-${process.platform}-${process.arch}/bin/opencode`;
   symlinkSync(resolve(import.meta.dirname, opencode), machine.path("bin/opencode"));
   symlinkSync(agentCli("gemini"), machine.path("bin/gemini"));
