@@ -6,6 +6,7 @@ import {
   duration,
   listOf,
   name,
+  oneOf,
   providerName,
   section,
   shellCommand,
@@ -17,6 +18,7 @@ import { limits } from "./limits.ts";
 import { findGraphProblems } from "./plan-graph.ts";
 import { findInputProblems } from "./plan-inputs.ts";
 import { reviewers } from "./repository-config.ts";
+import { resumeWorkspace } from "./workspace-choice.ts";
 
 /** Settings that a task takes from its plan unless it has its own. */
 const taskSettings = {
@@ -26,6 +28,7 @@ const taskSettings = {
   approvalMode: approvalMode.optional(),
   attempts: wholeNumber(0, 20).optional(),
   timeout: duration.optional(),
+  lifecycle: oneOf(["transient", "persistent"]).optional(),
   review: reviewers.optional(),
 };
 
@@ -36,6 +39,7 @@ const taskEntry = section({
   message: text(16_000).optional(),
   needs: listOf(name).default([]),
   tags: tags.optional(),
+  resumeWorkspace: resumeWorkspace.optional(),
   ...taskSettings,
 }).superRefine((task, context) => {
   if ((task.prompt === undefined) === (task.run === undefined)) {
