@@ -79,6 +79,9 @@ export const eventData = {
   "mail.waiting": z.object({}),
   "mail.unanswered": z.object({ by: z.array(z.string()) }),
 
+  "claim.taken": z.object({ paths: z.array(z.string()), shared: z.boolean() }),
+  "claim.ended": z.object({ paths: z.array(z.string()), expired: z.boolean() }),
+
   "artifact.stored": restricted.extend({ id: z.string() }),
 
   "request.opened": z.object({ requestId: z.string(), kind: requestKind, title: z.string() }),

@@ -1,6 +1,7 @@
 // A plan as a person writes it, in a file or through the API.
 
 import { z } from "zod";
+import { claimedPaths } from "./claims.ts";
 import {
   approvalMode,
   duration,
@@ -37,6 +38,7 @@ const taskEntry = section({
   message: text(16_000).optional(),
   needs: listOf(name).default([]),
   tags: tags.optional(),
+  touches: claimedPaths.optional(),
   resumeWorkspace: resumeWorkspace.optional(),
   ...taskSettings,
 }).superRefine((task, context) => {

@@ -5,6 +5,7 @@ import { accessHandlers } from "./access/index.ts";
 import { agentCommandEnds, agentHandlers } from "./agents/index.ts";
 import { artifactHandlers } from "./artifacts/index.ts";
 import type { Handlers } from "./call.ts";
+import { claimHandlers } from "./claims/index.ts";
 import { historyHandlers } from "./history/index.ts";
 import { landingCommandEnds, queueHandlers } from "./landing/index.ts";
 import { mailHandlers } from "./mail/index.ts";
@@ -18,6 +19,7 @@ export const handlers: Handlers<OperationName> = {
   ...accessHandlers,
   ...agentHandlers,
   ...artifactHandlers,
+  ...claimHandlers,
   ...historyHandlers,
   ...mailHandlers,
   ...planHandlers,

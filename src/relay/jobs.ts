@@ -4,6 +4,7 @@ import type { Logger } from "pino";
 import { forgetOldReplies } from "./access/index.ts";
 import { markSilentAgents, stopOverdueTurns } from "./agents/index.ts";
 import { forgetOldArtifacts, sweepContent } from "./artifacts/index.ts";
+import { expireClaims } from "./claims/index.ts";
 import type { Job, JobContext } from "./job.ts";
 import { forgetOldVerdicts } from "./landing/index.ts";
 import { endVainWaits, forgetOldMail, indexNewMail } from "./mail/index.ts";
@@ -16,6 +17,7 @@ const jobs: { run: Job; everyMs: number }[] = [
   { run: markSilentRunners, everyMs: 1000 },
   { run: stopOverdueTurns, everyMs: 1000 },
   { run: expireRequests, everyMs: 1000 },
+  { run: expireClaims, everyMs: 1000 },
   { run: startWaitingTasks, everyMs: 1000 },
   { run: markSilentAgents, everyMs: 1000 },
   { run: endVainWaits, everyMs: 1000 },

@@ -6,8 +6,10 @@ import type { Logger } from "pino";
 import { hasCode, MusterError } from "../protocol/errors.ts";
 import { type RelaySettings, relaySettings } from "../protocol/settings.ts";
 import { ensureAdminToken } from "./access/index.ts";
+import { claimReactions } from "./claims/index.ts";
 import { createApp } from "./http/app.ts";
 import { startJobs } from "./jobs.ts";
+import { claimHoldReactions } from "./landing/index.ts";
 import { mailReactions } from "./mail/index.ts";
 import { planReactions } from "./plans/index.ts";
 import type { Engine } from "./store/engine.ts";
@@ -60,7 +62,7 @@ export async function startRelay(options: RelayOptions): Promise<Relay> {
     await migrate(engine);
     const store = new Store(
       engine,
-      [mailReactions, planReactions],
+      [mailReactions, planReactions, claimReactions, claimHoldReactions],
       options.settings ?? relaySettings.parse({}),
       options.now ?? Date.now,
     );

@@ -43,7 +43,15 @@ const reach = {
   member: [...reads, ...writes],
   viewer: reads,
   lead: [...ofAgents, "messages.broadcast"],
-  agent: [...ofAgents, "workspace.ready", "workspace.status", "workspace.list"],
+  agent: [
+    ...ofAgents,
+    "workspace.ready",
+    "workspace.status",
+    "workspace.list",
+    "claims.take",
+    "claims.release",
+    "claims.list",
+  ],
   runner: [
     ...["commands.poll", "commands.finish", "logs.append", "artifacts.get"],
     ...["turns.begin", "turns.report", "turns.ask", "turns.answer", "turns.mail", "turns.heard"],

@@ -16,6 +16,8 @@ function toneOf(event: MusterEvent): Tone | undefined {
       return event.data.failure ? "red" : "dim";
     case "agent.stopped":
       return event.data.savedRef || event.data.keptBecause ? "dim" : undefined;
+    case "submission.held":
+      return event.data.cause === "claim" ? "yellow" : undefined;
     case "task.returned":
     case "task.reminded":
     case "mail.unanswered":

@@ -3,6 +3,7 @@ import { accessOperations } from "./access.ts";
 import { agentOperations } from "./agents.ts";
 import { artifactOperations } from "./artifacts.ts";
 import { channelOperations } from "./channels.ts";
+import { claimOperations } from "./claims.ts";
 import { historyOperations } from "./history.ts";
 import { messageOperations } from "./messages.ts";
 import { planOperations } from "./plans.ts";
@@ -19,6 +20,7 @@ export const operations = {
   ...messageOperations,
   ...channelOperations,
   ...artifactOperations,
+  ...claimOperations,
   ...planOperations,
   ...queueOperations,
   ...requestOperations,

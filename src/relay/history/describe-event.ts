@@ -77,6 +77,9 @@ const descriptions: { [Type in EventType]: (data: EventData<Type>) => string } =
   "mail.waiting": () => "has mail",
   "mail.unanswered": ({ by }) => `stopped waiting for a reply from ${listSome(by)}`,
 
+  "claim.taken": ({ paths, shared }) => `claimed ${listSome(paths)}${shared ? ", shared" : ""}`,
+  "claim.ended": ({ paths, expired }) => `its claim on ${listSome(paths)} ${expired ? "expired" : "ended"}`,
+
   "artifact.stored": ({ id }) => `stored the artifact ${id}`,
 
   "request.opened": ({ requestId, title }) => `needs you (${requestId}): ${line(title)}`,

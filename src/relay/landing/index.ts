@@ -1,6 +1,7 @@
 import { batchCommandEnds } from "./batch-ends.ts";
 import { submissionCommandEnds } from "./submissions.ts";
 
+export { claimHoldReactions } from "./claim-holds.ts";
 export { queueHandlers } from "./handlers.ts";
 export { findQueue, findSubmission } from "./queries.ts";
 export { gateLane } from "./queue.ts";

@@ -6,6 +6,7 @@ import { issueCommand, withdrawCommands } from "../runners/index.ts";
 import type { Transaction } from "../store/store.ts";
 import { fromJson, type QueueRow, type SubmissionRow, toJson } from "../store/tables.ts";
 import { batchSize, withVerdict } from "./batch-size.ts";
+import { holdClaimed } from "./claim-holds.ts";
 import { afterPass, type BaseState, type Batch, cutBatch, type Failure, nextStep } from "./next-step.ts";
 import { holdSubmission, markFailed } from "./outcomes.ts";
 import { findQueue, listInQueue, openQueue, type QueueKey, updateQueue, updateSubmission, workOf } from "./queries.ts";
@@ -33,7 +34,7 @@ function batchKey(submission: SubmissionRow): string {
 }
 
 async function startBatch(tx: Transaction, queue: QueueRow): Promise<void> {
-  const waiting = await listInQueue(tx.db, queue, ["queued"]);
+  const waiting = await holdClaimed(tx, queue, await listInQueue(tx.db, queue, ["queued"]));
   const [first] = waiting;
   if (!first) return;
 

@@ -80,6 +80,7 @@ export async function createPlan(tx: Transaction, input: NewPlan): Promise<PlanR
       title: firstLine(spec.work),
       provider: providerOf(entry, input),
       spec: toJson(spec),
+      touches: entry.touches?.length ? toJson(entry.touches) : null,
       unmetNeeds: new Set(entry.needs).size,
     };
   });

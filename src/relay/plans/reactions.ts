@@ -80,7 +80,9 @@ export const planReactions: Reactions = {
 
   "submission.failed": whileOpen((tx, held, { reason, output }) => returnFailure(tx, held, reason, output)),
 
-  "submission.held": whileOpen((tx, held, { cause, reason, output }) => {
+  "submission.held": whileOpen(async (tx, held, { cause, reason, output }) => {
+    if (cause === "claim") return;
+
     const choices =
       "Approve to have a failure count against the work all the same, or pass another gate to `muster retry --gate`.";
     return askPerson(
@@ -90,6 +92,8 @@ export const planReactions: Reactions = {
       cause === "red" ? withOutput(choices, output) : "",
     );
   }),
+
+  "claim.ended": async (tx) => scheduleTasks(tx),
 
   "submission.released": whileOpen((tx, { task }) => withdrawRequests(tx, { agentId: task.agentId, kind: "stop" })),
 

@@ -1,5 +1,6 @@
 import { liveSubmissionStatuses } from "../../protocol/statuses.ts";
 import { spawnAgent } from "../agents/index.ts";
+import { listWaitingTasks } from "../claims/index.ts";
 import type { JobContext } from "../job.ts";
 import { getRunner } from "../runners/index.ts";
 import type { Transaction } from "../store/store.ts";
@@ -29,12 +30,16 @@ async function tasksToStart(db: Database, plan: PlanRow): Promise<TaskRow[]> {
   const active = await tasks.where("status", "in", ["in-progress", "blocked"]).execute();
   const { room, commandsMayStart, rerun } = findOpenings(active, plan.concurrency, await freeSlots(db, plan.runnerId));
 
-  const ready = await tasks
+  const waiting = room > 0 ? await listWaitingTasks(db, plan, plan) : [];
+  const claimed = new Set(waiting.filter(({ planId }) => planId === plan.id).map(({ taskId }) => taskId));
+
+  const candidates = await tasks
     .where("status", "=", "pending")
     .where("unmetNeeds", "=", 0)
     .$if(!commandsMayStart, (query) => query.where("provider", "!=", "command"))
-    .limit(room)
+    .limit(room + claimed.size)
     .execute();
+  const ready = candidates.filter(({ taskId }) => !claimed.has(taskId)).slice(0, room);
   return rerun ? [rerun, ...ready] : ready;
 }
 

@@ -5,6 +5,7 @@ import { firstLine, listSome } from "../../protocol/text.ts";
 import { addUsage, noUsage } from "../../protocol/usage.ts";
 import type { PlanSummary, PlanView, TaskView } from "../../protocol/views.ts";
 import { type AgentOfPlan, hasWorkingAgent, listAgentsOfPlan, usageByTask } from "../agents/index.ts";
+import { type ClaimWait, readClaimWaits } from "../claims/index.ts";
 import { lastCursor, lastHeadline } from "../history/index.ts";
 import { findQueue, findSubmission } from "../landing/index.ts";
 import { listOpenRequests, showRequest } from "../requests/index.ts";
@@ -57,12 +58,19 @@ async function describeDoing(
   return queueSteps[submission?.status ?? ""] ?? (await lastHeadline(db, task.planId, task.taskId)) ?? "working";
 }
 
-/** `waiting` are the tasks that are in progress and cannot move: their work is with a reviewer, or in a paused queue. */
-function onlyPersonCanHelp(plan: PlanRow, tasks: TaskRow[], waiting: number): boolean {
+/** `inQueue` are the tasks that are in progress and cannot move: their work is with a reviewer, or in a paused queue. */
+function onlyPersonCanHelp(
+  plan: PlanRow,
+  tasks: TaskRow[],
+  inQueue: number,
+  claimWaits: Map<string, ClaimWait>,
+): boolean {
+  const stalled = new Set(tasks.filter(({ taskId }) => claimWaits.get(taskId)?.needsPerson));
+  const waiting = inQueue + [...stalled].filter(({ status }) => status === "in-progress").length;
   const counted = (wanted: TaskRow["status"]): number => tasks.filter(({ status }) => status === wanted).length;
   const stuck = counted("blocked") + waiting;
-  const startable = tasks.some(({ status, unmetNeeds }) => status === "pending" && unmetNeeds === 0);
-  return stuck > 0 && counted("in-progress") === waiting && !(startable && stuck < plan.concurrency);
+  const startable = tasks.some((task) => task.status === "pending" && task.unmetNeeds === 0 && !stalled.has(task));
+  return stuck + stalled.size > 0 && counted("in-progress") === waiting && !(startable && stuck < plan.concurrency);
 }
 
 async function countWaiting(db: Database, planId: string, queuePaused: boolean): Promise<number> {
@@ -86,11 +94,14 @@ export async function viewPlan(db: Database, projectId: string, planId: string):
   const agents = new Map((await listAgentsOfPlan(db, planId)).map((agent) => [agent.id, agent]));
   const succeeded = new Set(rows.filter(({ status }) => isSuccess(status)).map(({ taskId }) => taskId));
 
+  const claimWaits = await readClaimWaits(db, plan);
+
   const tasks: TaskView[] = [];
   for (const task of rows) {
     const agent = agents.get(task.agentId ?? "");
     const taskNeeds = needs.get(task.taskId) ?? [];
     const unmet = taskNeeds.filter((id) => !succeeded.has(id));
+    const claimWait = task.status === "blocked" ? undefined : claimWaits.get(task.taskId)?.doing;
 
     tasks.push({
       id: task.taskId,
@@ -98,7 +109,7 @@ export async function viewPlan(db: Database, projectId: string, planId: string):
       status: task.status,
       provider: providerOf(task),
       needs: taskNeeds,
-      doing: isOpen(task.status) ? await describeDoing(db, task, agent, unmet) : undefined,
+      doing: isOpen(task.status) ? (claimWait ?? (await describeDoing(db, task, agent, unmet))) : undefined,
       agent: agent?.name,
       account: agent?.account ?? undefined,
       commit: task.commit ?? undefined,
@@ -117,7 +128,8 @@ export async function viewPlan(db: Database, projectId: string, planId: string):
   const summary = summarisePlan(plan);
   const queuePaused = (await findQueue(db, projectId, summary))?.paused === 1;
   const isStuck =
-    onlyPersonCanHelp(plan, rows, await countWaiting(db, planId, queuePaused)) && !(await hasWorkingAgent(db, planId));
+    onlyPersonCanHelp(plan, rows, await countWaiting(db, planId, queuePaused), claimWaits) &&
+    !(await hasWorkingAgent(db, planId));
 
   return {
     ...summary,

@@ -131,6 +131,8 @@ export interface TaskRow {
   spec: Json<TaskSpec>;
   status: TaskStatus;
   unmetNeeds: number;
+  /** The patterns that it claims from its start to its end. */
+  touches: Json<string[]> | null;
   agentId: string | null;
   submissionId: string | null;
   /** The workspace whose saved work the next agent starts from. */
@@ -358,6 +360,16 @@ export interface ArtifactLinkRow {
   taskId: string | null;
 }
 
+/** An agent's own claim on one pattern. */
+export interface ClaimRow {
+  agentId: string;
+  path: string;
+  projectId: string;
+  repositoryId: string;
+  shared: 0 | 1;
+  renewedAt: number;
+}
+
 interface Sequenced {
   seq: Generated<number>;
 }
@@ -390,6 +402,9 @@ export interface Tables {
   contentChunks: { contentId: string; position: number; bytes: Buffer };
   artifacts: ArtifactRow & Sequenced;
   artifactLinks: ArtifactLinkRow;
+  claims: ClaimRow;
+  /** The pairs of workspaces that have been warned of a conflict, the lower id first. */
+  forecasts: { oneId: string; otherId: string };
   /** Only on SQLite. */
   messageWords: { rowid: number; rank: number };
   logChunks: Subject & Sequenced & { id: string; headline: string | null; entries: Json<LogEntry[]> };

@@ -1,8 +1,8 @@
 // Looks at a pinned commit for what only a person may approve.
 
-import picomatch from "picomatch";
 import { type Git, nulSeparated } from "../../local/git.ts";
 import type { Inspection } from "../../protocol/commands.ts";
+import { matching } from "../../protocol/path-patterns.ts";
 import { listSome } from "../../protocol/text.ts";
 import { type Change, changedLines, listChanges, type Sides } from "./changes.ts";
 import { findGateEdits } from "./gate-files.ts";
@@ -28,18 +28,6 @@ const ciFiles = [
   "azure-pipelines.yml",
   ".travis.yml",
 ];
-
-/** As in .gitignore, a pattern also covers what is under it. Case is ignored, since the file system may ignore it. */
-export function matching(paths: string[], patterns: string[]): string[] {
-  const trimmed = patterns.map((pattern) => pattern.replace(/^\.?\/|\/$/g, "")).filter(Boolean);
-  const globs = trimmed.flatMap((pattern) => [
-    pattern,
-    `${pattern}/**`,
-    ...(/^\*[^/]*$/.test(pattern) ? [`**/${pattern}`] : []),
-  ]);
-  const matches = picomatch(globs, { dot: true, nocase: true });
-  return paths.filter((path) => matches(path));
-}
 
 function concern(what: string, paths: string[]): string[] {
   return paths.length > 0 ? [`${what}: ${listSome(paths, 5)}.`] : [];
