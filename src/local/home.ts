@@ -42,7 +42,7 @@ export class Home {
 
   /** The file for one of the small records that this machine keeps by id. */
   record(
-    kind: "repositories" | "environments" | "workspaces" | "processes" | "suspended" | "gates",
+    kind: "repositories" | "environments" | "workspaces" | "shared" | "processes" | "suspended" | "gates",
     id: string,
   ): string {
     return join(this.folder(kind), `${id}.json`);

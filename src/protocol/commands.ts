@@ -93,6 +93,8 @@ export const commandTypes = {
       inheritFrom: id.nullable(),
       /** A branch or commit to start from, in place of the target. */
       from: z.string().optional(),
+      /** `existing` works on the branch `from` itself, and `shared` in the checkout that the plan was started in. */
+      mode: z.enum(["existing", "shared"]).optional(),
     }),
     result: z.union([
       outcome("created").extend({ branch: z.string(), base: commit, inherited: z.boolean() }),
@@ -134,7 +136,11 @@ export const commandTypes = {
   },
   "agent.stop": {
     input: z.object({ site, workspaceId: id, landed: commit.nullable() }),
-    result: outcome("stopped").extend({ savedRef: z.string().nullable(), keptBecause: z.string().nullable() }),
+    result: outcome("stopped").extend({
+      savedRef: z.string().nullable(),
+      keptBecause: z.string().nullable(),
+      shared: z.boolean().optional(),
+    }),
   },
   "target.check": {
     input: z.object({ site, checks, green: z.array(commit) }),

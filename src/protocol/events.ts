@@ -40,7 +40,11 @@ export const eventData = {
   "agent.online": named,
   "agent.offline": named,
   "agent.notice": z.object({ text: z.string() }),
-  "agent.stopped": named.extend({ savedRef: z.string().nullable(), keptBecause: z.string().nullable() }),
+  "agent.stopped": named.extend({
+    savedRef: z.string().nullable(),
+    keptBecause: z.string().nullable(),
+    shared: z.boolean().optional(),
+  }),
 
   "workspace.created": z.object({ branch: z.string(), base: z.string(), inherited: z.boolean() }),
   "workspace.failed": failure,

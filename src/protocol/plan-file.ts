@@ -18,7 +18,7 @@ import { limits } from "./limits.ts";
 import { findGraphProblems } from "./plan-graph.ts";
 import { findInputProblems } from "./plan-inputs.ts";
 import { reviewers } from "./repository-config.ts";
-import { resumeWorkspace } from "./workspace-choice.ts";
+import { resumeWorkspace, workspaceMode } from "./workspace-choice.ts";
 
 /** Settings that a task takes from its plan unless it has its own. */
 const taskSettings = {
@@ -39,6 +39,7 @@ const taskEntry = section({
   needs: listOf(name).default([]),
   tags: tags.optional(),
   touches: claimedPaths.optional(),
+  workspaceMode: workspaceMode.optional(),
   resumeWorkspace: resumeWorkspace.optional(),
   ...taskSettings,
 }).superRefine((task, context) => {
@@ -47,6 +48,9 @@ const taskEntry = section({
   } else if (task.run !== undefined && task.provider !== undefined && task.provider !== "command") {
     const message = 'A "run" task uses no agent. Remove "provider", or write a "prompt" instead.';
     context.addIssue({ code: "custom", path: ["provider"], message });
+  } else if (task.resumeWorkspace && (task.workspaceMode ?? "isolated") !== "isolated") {
+    const message = 'Muster does not switch branches in your checkout. Remove "workspaceMode" or "resumeWorkspace".';
+    context.addIssue({ code: "custom", path: ["resumeWorkspace"], message });
   }
 });
 export type TaskEntry = z.output<typeof taskEntry>;

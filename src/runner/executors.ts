@@ -8,6 +8,7 @@ import { watchHeld } from "./landing/watch.ts";
 import { runTurn } from "./turns/run-turn.ts";
 import { createWorkspace } from "./workspaces/create.ts";
 import { retireWorkspace } from "./workspaces/retire.ts";
+import { leaveCheckout } from "./workspaces/shared.ts";
 import { submitWorkspace } from "./workspaces/submit.ts";
 
 export const executors: { [Type in CommandType]: Executor<Type> } = {
@@ -22,6 +23,8 @@ export const executors: { [Type in CommandType]: Executor<Type> } = {
 
   async "agent.stop"(job, input) {
     await job.sessions.end(input.workspaceId);
+    if (leaveCheckout(job.home, input.workspaceId))
+      return { outcome: "stopped", savedRef: null, keptBecause: null, shared: true };
     return retireWorkspace(job, input);
   },
 

@@ -50,6 +50,7 @@ export const agentCommandEnds: CommandEnds<"workspace.create" | "turn.run" | "ag
     await updateWorkspace(tx, agentId, { status, savedRef, keptBecause });
     await setAgentState(tx, agentId, "stopped");
     await revokeTokensOf(tx, agentId);
-    tx.emit("agent.stopped", subjectOf(agent), { name: agent.name, savedRef, keptBecause });
+    const shared = "shared" in end ? end.shared : undefined;
+    tx.emit("agent.stopped", subjectOf(agent), { name: agent.name, savedRef, keptBecause, shared });
   },
 };

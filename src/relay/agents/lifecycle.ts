@@ -1,6 +1,6 @@
 // starting → idle ⇄ busy → stopping → stopped
 
-import type { Site, Step } from "../../protocol/commands.ts";
+import type { CommandInput, Site, Step } from "../../protocol/commands.ts";
 import { newId } from "../../protocol/ids.ts";
 import { issueCommand, withdrawCommands } from "../runners/index.ts";
 import type { Transaction } from "../store/store.ts";
@@ -21,6 +21,7 @@ interface Spawn {
   setup: Step | null;
   inheritFrom: string | null;
   from: string | undefined;
+  mode?: CommandInput<"workspace.create">["mode"];
   /** The name to give it, if that is free. */
   name: string;
 }
@@ -60,7 +61,7 @@ export async function spawnAgent(tx: Transaction, spawn: Spawn): Promise<AgentRo
     tx,
     "workspace.create",
     { ...workspaceAddress({ agent, workspace }), ownerId: agent.id },
-    { site, workspaceId: workspace.id, name: agent.name, setup, inheritFrom, from },
+    { site, workspaceId: workspace.id, name: agent.name, setup, inheritFrom, from, mode: spawn.mode },
   );
   return agent;
 }

@@ -33,7 +33,8 @@ const descriptions: { [Type in EventType]: (data: EventData<Type>) => string } =
   "agent.online": ({ name }) => `${name} is back`,
   "agent.offline": ({ name }) => `${name} has gone offline`,
   "agent.notice": ({ text }) => line(text),
-  "agent.stopped": ({ savedRef, keptBecause }) => {
+  "agent.stopped": ({ savedRef, keptBecause, shared }) => {
+    if (shared) return "left your checkout";
     if (keptBecause) return `its workspace was kept: ${line(keptBecause)}`;
     return savedRef ? `work that did not land is saved as ${savedRef}` : "its workspace was removed";
   },

@@ -42,10 +42,19 @@ function providerOf(entry: TaskEntry, { plan, config }: NewPlan): string {
   throw new MusterError("invalid_input", `The task "${entry.id}" has a prompt and no agent to take it.`, hint);
 }
 
+/** Only a person starts a plan, and their own workspace is their checkout, so `inherit` comes to `shared`. */
+function workspaceOf({ workspaceMode = "isolated", resumeWorkspace }: TaskEntry): TaskSpec["workspace"] {
+  if (workspaceMode !== "isolated") return "shared";
+  return resumeWorkspace?.mode === "existing" ? "existing" : undefined;
+}
+
 function specOf(entry: TaskEntry, { plan, config }: NewPlan, inputs: Record<string, string>): TaskSpec {
   // A plan's model belongs to the plan's provider, and would mean nothing to another.
   const planProvider = plan.provider ?? config.provider;
   const inherited = (entry.provider ?? planProvider) === planProvider ? plan : undefined;
+  const workspace = workspaceOf(entry);
+  // Run again on an existing branch, a command would start from its own result.
+  const runsOnce = workspace === "existing" && entry.run !== undefined;
 
   return {
     work: entry.run ?? fillPrompt(entry.prompt ?? "", inputs),
@@ -55,8 +64,9 @@ function specOf(entry: TaskEntry, { plan, config }: NewPlan, inputs: Record<stri
     approvalMode: entry.approvalMode ?? plan.approvalMode ?? config.approvalMode,
     tags: entry.tags,
     from: entry.resumeWorkspace?.branch,
+    workspace,
     reviewers: entry.review ?? plan.review,
-    attempts: entry.attempts ?? plan.attempts ?? defaultAttempts,
+    attempts: runsOnce ? 0 : (entry.attempts ?? plan.attempts ?? defaultAttempts),
     timeoutMs: toMs(entry.timeout ?? plan.timeout ?? defaultTimeout),
   };
 }

@@ -10,9 +10,9 @@ import { hasWakingMail, sendOnBehalf, waitForReply } from "../mail/index.ts";
 import { listOpenRequests, openRequest, withdrawRequests } from "../requests/index.ts";
 import type { Transaction } from "../store/store.ts";
 import { fromJson, type TaskRow } from "../store/tables.ts";
-import { failTask } from "./finish-task.ts";
+import { completeTask, failTask } from "./finish-task.ts";
 import { type NextStep, nextStep } from "./next-step.ts";
-import { instructions, personsAnswer } from "./prompts.ts";
+import { instructions, personsAnswer, sharedInstructions } from "./prompts.ts";
 import { isCommand, providerOf, type TaskInPlan, termsOf, updateTask } from "./queries.ts";
 import { startTask } from "./scheduler.ts";
 
@@ -33,7 +33,7 @@ export async function promptAgent(
 ): Promise<void> {
   const spawned = await agentOf(tx, task);
   const config = fromJson(plan.config);
-  const { work, model, effort, approvalMode, timeoutMs } = fromJson(task.spec);
+  const { work, model, effort, approvalMode, timeoutMs, workspace } = fromJson(task.spec);
   const provider = providerOf(task);
   const commands = [config.setup, config.gate].filter((command) => typeof command === "string");
 
@@ -49,7 +49,10 @@ export async function promptAgent(
       model: provider === task.provider ? model : null,
       effort: provider === task.provider ? effort : null,
       policy: { mode: approvalMode, commands, allow: config.allow },
-      instructions: instructions(spawned.agent.name, spawned.workspace.branch ?? "", config, approvalMode),
+      instructions:
+        workspace === "shared" && approvalMode !== "read-only"
+          ? sharedInstructions(spawned.agent.name)
+          : instructions(spawned.agent.name, spawned.workspace.branch ?? "", config, approvalMode),
       variables: { ...fromJson(plan.variables), MUSTER_PLAN: plan.id, MUSTER_TASK: task.taskId },
     },
   });
@@ -62,6 +65,11 @@ export async function handIn(
   summary: string | null,
   wantsReview = false,
 ): Promise<void> {
+  if (fromJson(task.spec).workspace === "shared") {
+    await updateTask(tx, task, { summary });
+    return completeTask(tx, task, null);
+  }
+
   const spawned = await agentOf(tx, task);
   const { work, message, from, reviewers = [] } = fromJson(task.spec);
 

@@ -27,6 +27,15 @@ export function instructions(agent: string, branch: string, config: PinnedConfig
   );
 }
 
+export function sharedInstructions(agent: string): string {
+  return paragraphs(
+    `You are "${agent}", one of several agents that Muster runs side by side on this repository.`,
+    "You work in the person's own checkout, beside their uncommitted edits and perhaps other agents'. Leave those alone. Do not commit, stage, stash, reset, clean or switch branches: your edits stay where you make them, and nothing is saved.",
+    `When the task is done, ${handIn} with a summary, then end your turn. If you need the person, call relay_ask_user.`,
+    ifUnable,
+  );
+}
+
 /** Commits that are to be replayed one by one must each apply, which a merge on top of them does not achieve. */
 function catchUp(target: string, strategy: Strategy): string {
   return `\`git ${strategy === "rebase" ? "rebase" : "merge"} ${target}\``;

@@ -51,12 +51,12 @@ function runningPlans(db: Database, projectId?: string): Promise<PlanRow[]> {
 /** Gives a task a new agent in a new workspace. */
 export async function startTask(tx: Transaction, { plan, task }: TaskInPlan): Promise<void> {
   const { planId, taskId, inheritFrom } = task;
-  const { tags = [], from } = fromJson(task.spec);
+  const { tags = [], from, workspace: mode } = fromJson(task.spec);
   const provider = providerOf(task);
   const name = task.steward ? `${taskId.slice(0, 50)}-steward` : taskId;
   const { site, checks } = termsOf(plan);
   const spawn = { planId, taskId, provider, inheritFrom, runnerId: plan.runnerId, site, setup: checks.setup };
-  const agent = await spawnAgent(tx, { ...spawn, name, from, tags, about: task.title });
+  const agent = await spawnAgent(tx, { ...spawn, name, from, mode, tags, about: task.title });
 
   const startedAt = task.startedAt ?? tx.now;
   await updateTask(tx, task, { status: "in-progress", agentId: agent.id, submissionId: null, startedAt });

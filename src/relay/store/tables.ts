@@ -116,6 +116,8 @@ export interface TaskSpec {
   reviewers?: string[] | undefined;
   /** The branch or commit that its workspace starts from, if not the target. */
   from?: string | undefined;
+  /** See `mode` of `workspace.create`. */
+  workspace?: "existing" | "shared" | undefined;
   /** The submission that it reviews. Muster adds such tasks itself. */
   reviews?: string | undefined;
   attempts: number;

@@ -12,8 +12,8 @@ export interface Bounds {
   policy: Policy;
   /** The real path of the worktree. */
   workspace: string;
-  /** The agent's own branch, such as `agent/docs`. */
-  branch: string;
+  /** The agent's own branch, such as `agent/docs`. It has none in the person's checkout. */
+  branch: string | null;
 }
 
 export interface Question {

@@ -85,13 +85,14 @@ function ownEffect(subcommand: string, split: Arguments, place: Place, branch: s
   return { writes: true, ...knowing(split.operands), shared: split.operands.some(({ known }) => !known) };
 }
 
-function subcommandEffect(subcommand: string, words: Word[], place: Place, branch: string): Effect {
+function subcommandEffect(subcommand: string, words: Word[], place: Place, branch: string | null): Effect {
   const split = splitArguments(words, ["--output", ...(valuedOptions.get(subcommand) ?? [])]);
   const isKnown = split.operands.every(({ known }) => known);
   const readingForm = readingForms.get(subcommand);
 
-  if (ownWriters.includes(subcommand)) return ownEffect(subcommand, split, place, branch);
-  if (subcommand === "checkout" || subcommand === "switch") {
+  if ([...ownWriters, "checkout", "switch"].includes(subcommand)) {
+    if (branch === null) return sharing(`git ${subcommand} would change the person's own checkout`);
+    if (ownWriters.includes(subcommand)) return ownEffect(subcommand, split, place, branch);
     if (!staysOnBranch(subcommand, words, place, branch)) return sharing("it leaves the agent's own branch");
     return combine([{ writes: true }, knowing(split.operands)]);
   }
@@ -111,7 +112,7 @@ function subcommandEffect(subcommand: string, words: Word[], place: Place, branc
 }
 
 /** `words` are those after `git`. */
-export function gitEffect(words: Word[], { workspace, folder }: Place, branch: string): Effect {
+export function gitEffect(words: Word[], { workspace, folder }: Place, branch: string | null): Effect {
   const place = { workspace, folder };
   const ahead = words.toReversed();
   const redirections: Effect[] = [];

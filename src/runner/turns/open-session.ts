@@ -8,7 +8,7 @@ import { afterTimeAwake } from "../processes/run-to-end.ts";
 import { providers } from "../providers/index.ts";
 import type { Start } from "../providers/provider.ts";
 import { variablesAt } from "../workspaces/place.ts";
-import { getWorkspace } from "../workspaces/record.ts";
+import { placeOfTurn } from "../workspaces/shared.ts";
 import type { Session } from "./sessions.ts";
 
 type TurnInput = CommandInput<"turn.run">;
@@ -23,7 +23,7 @@ export function launchKey({ site, launch }: TurnInput): string {
 async function describeStart(job: Job, { site, workspaceId, launch }: TurnInput, token: string): Promise<Start> {
   const repository = openRepository(job.home, site);
   const { git, environment, checkout, commonDirectory } = repository;
-  const { path, branch, port } = getWorkspace(job.home, workspaceId);
+  const { path, branch, port } = placeOfTurn(job.home, workspaceId);
   const cli = environment.providers[launch.provider];
   if (!cli) {
     const hint = "`muster doctor` shows what is missing. Then run `muster retry`.";

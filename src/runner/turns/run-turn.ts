@@ -5,7 +5,7 @@ import { type Executor, type Job, openRepository } from "../job.ts";
 import { runCommandTask } from "../providers/command.ts";
 import type { AgentEvent, TurnResult } from "../providers/provider.ts";
 import { variablesAt } from "../workspaces/place.ts";
-import { getWorkspace } from "../workspaces/record.ts";
+import { placeOfTurn } from "../workspaces/shared.ts";
 import { askingFor } from "./ask-person.ts";
 import { steerWithMail, takeMail } from "./mail.ts";
 import { launchKey, openSession } from "./open-session.ts";
@@ -21,7 +21,7 @@ const resultCharacters = 4000;
 
 async function converse(job: Job, input: TurnInput, session: Session, { report }: Reporter): Promise<TurnResult> {
   const { conversation } = session;
-  const { path, branch } = getWorkspace(job.home, input.workspaceId);
+  const { path, branch } = placeOfTurn(job.home, input.workspaceId);
   const bounds = { policy: input.launch.policy, workspace: path, branch };
   const over = new AbortController();
   let reportedSession: string | undefined;
@@ -103,7 +103,7 @@ async function runCommandTurn(
   const begun = await job.link.call("turns.begin", { turnId, needsToken: false }, { project: job.command.project });
   if (begun.lost) return lostTurn(job, turnId);
 
-  const { path, port } = getWorkspace(job.home, workspaceId);
+  const { path, port } = placeOfTurn(job.home, workspaceId);
   const variables = variablesAt(openRepository(job.home, site), { id: workspaceId, path, port });
   return runCommandTask(job, brief, path, { ...variables, ...launch.variables });
 }

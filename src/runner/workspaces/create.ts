@@ -7,10 +7,12 @@ import { MusterError } from "../../protocol/errors.ts";
 import { type Executor, type Job, openRepository, type Repository, targetCommit } from "../job.ts";
 import { Lanes } from "../lanes.ts";
 import { runStep } from "../processes/run-to-end.ts";
+import { borrowBranch } from "./existing-branch.ts";
 import { copyIncluded, listIncluded } from "./included-files.ts";
 import { gitAt, tearDown } from "./place.ts";
 import { claimPorts } from "./ports.ts";
 import { findWorkspace, recordWorkspace, savedRefOf, type WorkspaceRecord } from "./record.ts";
+import { enterCheckout } from "./shared.ts";
 import { uncommittedFiles } from "./staging.ts";
 import { submoduleLeftovers } from "./submodule-work.ts";
 import { populateSubmodules, topModule } from "./submodules.ts";
@@ -62,16 +64,22 @@ async function freeBranch(git: Git, name: string): Promise<string> {
 async function claimPlace(
   { home }: Job,
   repository: Repository,
-  { workspaceId, name, inheritFrom, from }: CommandInput<"workspace.create">,
+  { workspaceId, name, inheritFrom, from, mode }: CommandInput<"workspace.create">,
 ): Promise<WorkspaceRecord> {
   const { git, checkout } = repository;
   let record = findWorkspace(home, workspaceId);
 
   if (!record) {
-    const inherited = (await inheritedWork(home, git, inheritFrom)) ?? (await namedWork(repository, from));
+    const earlier = await inheritedWork(home, git, inheritFrom);
+    const borrowed = mode === "existing" ? from : undefined;
+    const tip = borrowed && (await borrowBranch(repository, borrowed, earlier?.commit));
+    const inherited = tip
+      ? await namedWork(repository, branchRef(borrowed))
+      : (earlier ?? (await namedWork(repository, from)));
     record = {
       path: join(home.folder("worktrees"), `${name}-${workspaceId.slice(-6)}`, basename(checkout)),
-      branch: await freeBranch(git, name),
+      branch: borrowed ?? (await freeBranch(git, name)),
+      borrowed: borrowed !== undefined,
       base: inherited?.base ?? (await targetCommit(repository)),
       inherited: inherited?.commit ?? null,
       port: await claimPorts(home, workspaceId),
@@ -98,6 +106,8 @@ async function noteMissingHooks({ log }: Job, git: Git): Promise<void> {
 export const createWorkspace: Executor<"workspace.create"> = async (job, input) => {
   job.signal.throwIfAborted();
   const repository = openRepository(job.home, input.site);
+  if (input.mode === "shared") return enterCheckout(job.home, repository, input.workspaceId);
+
   const record = await branchNames.run(repository.commonDirectory, () => claimPlace(job, repository, input));
   const { path, branch, base, inherited } = record;
 

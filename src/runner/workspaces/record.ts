@@ -8,6 +8,8 @@ import { MusterError } from "../../protocol/errors.ts";
 export interface WorkspaceRecord {
   path: string;
   branch: string;
+  /** The branch is the person's, and outlives the workspace. */
+  borrowed?: boolean;
   /** The target's commit when the work began. Whatever came after it is the task's. */
   base: string;
   /** The saved work that the branch starts from, if it does not start from the base. */

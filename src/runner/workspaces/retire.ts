@@ -83,7 +83,7 @@ export const retireWorkspace: Executor<"agent.stop"> = async (job, { site, works
 
     await release(job, repository, workspaceId, record);
     await removeWorktree(repository, record.path);
-    await removeBranchIfLanded(repository, record.branch, landed);
+    if (!record.borrowed) await removeBranchIfLanded(repository, record.branch, landed);
     // This fails, rightly, if the agent has put anything beside its worktree.
     await rmdir(dirname(record.path)).catch(() => {});
     return { outcome: "stopped", savedRef, keptBecause: null };

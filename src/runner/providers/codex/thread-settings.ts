@@ -15,12 +15,16 @@ const sharedGitState = ["hooks", "info", "config", "refs", "packed-refs", "HEAD"
 function guardedSandbox({ git, bounds, network }: Start): object {
   // Codex would make a placeholder for a missing path, in the person's repository.
   const readOnly = sharedGitState.map((name) => join(git.shared, name)).filter((path) => existsSync(path));
-  const filesystem = {
-    [git.shared]: "write",
-    ...Object.fromEntries(readOnly.map((path) => [path, "read"])),
-    [git.own]: "write",
-    [dirname(join(git.shared, branchRef(bounds.branch)))]: "write",
-  };
+  // In the person's checkout, all of git's data is theirs.
+  const filesystem =
+    bounds.branch === null
+      ? { [git.shared]: "read" }
+      : {
+          [git.shared]: "write",
+          ...Object.fromEntries(readOnly.map((path) => [path, "read"])),
+          [git.own]: "write",
+          [dirname(join(git.shared, branchRef(bounds.branch)))]: "write",
+        };
   return {
     default_permissions: "muster",
     "permissions.muster": { extends: ":workspace", filesystem, ...(network && { network: { enabled: true } }) },

@@ -1,0 +1,44 @@
+// Workspaces that are the person's own checkout. They have a kind of record to themselves, so the code that commits,
+// saves and removes a workspace never learns their path.
+
+import { rmSync } from "node:fs";
+import { realpath } from "node:fs/promises";
+import { readRecord, writeRecord } from "../../local/files.ts";
+import type { Home } from "../../local/home.ts";
+import type { CommandResult } from "../../protocol/commands.ts";
+import { type Repository, targetCommit } from "../job.ts";
+import { personsCheckout } from "./place.ts";
+import { getWorkspace } from "./record.ts";
+
+interface SharedRecord {
+  path: string;
+}
+
+export async function enterCheckout(
+  home: Home,
+  repository: Repository,
+  id: string,
+): Promise<CommandResult<"workspace.create">> {
+  const path = await realpath(personsCheckout(repository));
+  const git = repository.git.in(path);
+  const branch = (await git.run(["branch", "--show-current"])) || "HEAD";
+  const base = (await git.commitOf("HEAD")) ?? (await targetCommit(repository));
+
+  writeRecord(home.record("shared", id), { path });
+  return { outcome: "created", branch, base, inherited: false };
+}
+
+/** Returns whether the workspace was a shared one. */
+export function leaveCheckout(home: Home, id: string): boolean {
+  const file = home.record("shared", id);
+  if (!readRecord<SharedRecord>(file)) return false;
+
+  rmSync(file);
+  return true;
+}
+
+/** Where a turn runs. In the person's checkout, no branch is the agent's own. */
+export function placeOfTurn(home: Home, id: string): { path: string; branch: string | null; port?: number } {
+  const shared = readRecord<SharedRecord>(home.record("shared", id));
+  return shared ? { path: shared.path, branch: null } : getWorkspace(home, id);
+}
