@@ -2,8 +2,6 @@ import { z } from "zod";
 import { listOf, text } from "./fields.ts";
 
 export const mostClaims = 100;
-/** An agent's own claim ends after this long, unless the agent claims it again. */
-export const claimMs = 30 * 60_000;
 
 const pattern = text(300)
   .refine(

@@ -23,7 +23,7 @@ const worktreeSettings = z.object({
 export type WorktreeSettings = z.infer<typeof worktreeSettings>;
 
 /** Where a command acts. The runner maps both ids to files of its own; the relay never sees a path. */
-const site = z.object({
+export const site = z.object({
   repositoryId: id,
   target: z.string(),
   /** Set where the target is a branch of this remote, and not of the repository itself. */

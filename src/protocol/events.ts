@@ -83,6 +83,7 @@ export const eventData = {
   "mail.waiting": z.object({}),
   "mail.unanswered": z.object({ by: z.array(z.string()) }),
 
+  "conflict.forecast": z.object({ other: z.string(), paths: z.array(z.string()) }),
   "claim.taken": z.object({ paths: z.array(z.string()), shared: z.boolean() }),
   "claim.ended": z.object({ paths: z.array(z.string()), expired: z.boolean() }),
 

@@ -27,13 +27,15 @@ export const relaySettings = section({
   writesPerSecond: wholeNumber(1, 1_000_000).default(2000),
   chain: wholeNumber(1, 1_000_000).default(50),
   replyWait: period.prefault("10m"),
+  claim: period.prefault("30m"),
   slowReader: period.prefault("30s"),
   retention: days.prefault("30d"),
-}).transform(({ message, artifact, replyWait, slowReader, retention, ...counts }) => ({
+}).transform(({ message, artifact, replyWait, claim, slowReader, retention, ...counts }) => ({
   ...counts,
   messageBytes: message,
   artifactBytes: artifact,
   replyWaitMs: replyWait,
+  claimMs: claim,
   slowReaderMs: slowReader,
   retentionMs: retention,
 }));

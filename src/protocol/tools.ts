@@ -37,7 +37,7 @@ export const toolInstructions =
 /** The tools that group several operations under an `action`. */
 const groups: Record<string, string> = {
   relay_artifact: "Files for mail and tasks.",
-  relay_claim: "Hold globs for 30 min: others' edits there wait.",
+  relay_claim: "Lease globs: others' edits there wait to land.",
   relay_mail: "See who is here, and look through mail.",
   relay_channel: "Channels. Post to one with relay_send_message.",
 };

@@ -6,6 +6,7 @@ import { agentCommandEnds, agentHandlers } from "./agents/index.ts";
 import { artifactHandlers } from "./artifacts/index.ts";
 import type { Handlers } from "./call.ts";
 import { claimHandlers } from "./claims/index.ts";
+import { forecastHandlers } from "./forecast/index.ts";
 import { historyHandlers } from "./history/index.ts";
 import { landingCommandEnds, queueHandlers } from "./landing/index.ts";
 import { mailHandlers } from "./mail/index.ts";
@@ -20,6 +21,7 @@ export const handlers: Handlers<OperationName> = {
   ...agentHandlers,
   ...artifactHandlers,
   ...claimHandlers,
+  ...forecastHandlers,
   ...historyHandlers,
   ...mailHandlers,
   ...planHandlers,

@@ -7,6 +7,7 @@ import { readHomeConfig } from "../local/home-config.ts";
 import { stopRecorded } from "../local/recorded-processes.ts";
 import { findRelay, runnerIdOf } from "../local/services.ts";
 import { runCommands } from "./command-loop.ts";
+import { forecastConflicts } from "./forecast/forecast-conflicts.ts";
 import { sweepGateWorktrees } from "./landing/sweep-gate-worktrees.ts";
 import { exitOnCrash } from "./last-resort.ts";
 import { startMcpProxy } from "./mcp-proxy.ts";
@@ -43,6 +44,7 @@ export async function runRunner({ home, log, stopping: toldToStop, onReady }: Ru
   try {
     await link.register({ id: runnerIdOf(home), name: hostname(), slots });
     onReady();
+    void forecastConflicts({ home, link }, stopping, log);
     await runCommands(
       { home, link, supervisor, sessions, gateSlots: pLimit(gates), mcpUrl: proxy.url, toldToStop },
       stopping,

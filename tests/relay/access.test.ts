@@ -57,6 +57,7 @@ const reach = {
   ],
   runner: [
     ...["commands.poll", "commands.finish", "logs.append", "artifacts.get"],
+    ...["forecast.list", "forecast.report"],
     ...["turns.begin", "turns.report", "turns.ask", "turns.answer", "turns.mail", "turns.heard"],
   ],
 };

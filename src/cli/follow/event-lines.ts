@@ -18,6 +18,7 @@ function toneOf(event: MusterEvent): Tone | undefined {
       return event.data.savedRef || event.data.keptBecause ? "dim" : undefined;
     case "submission.held":
       return event.data.cause === "claim" ? "yellow" : undefined;
+    case "conflict.forecast":
     case "task.returned":
     case "task.reminded":
     case "mail.unanswered":

@@ -7,7 +7,7 @@ const claims = z.object({ claims: z.array(claimView) });
 
 export const claimOperations = {
   "claims.take": operation({
-    summary: "Claim paths or globs for 30 minutes, or renew the claim. Answers with all that you hold.",
+    summary: "Claim paths or globs for a while, or renew the claim. Answers with all that you hold.",
     method: "POST",
     path: "/api/claims",
     scope: "workspace",

@@ -4,6 +4,7 @@ import { agentOperations } from "./agents.ts";
 import { artifactOperations } from "./artifacts.ts";
 import { channelOperations } from "./channels.ts";
 import { claimOperations } from "./claims.ts";
+import { forecastOperations } from "./forecast.ts";
 import { historyOperations } from "./history.ts";
 import { messageOperations } from "./messages.ts";
 import { planOperations } from "./plans.ts";
@@ -21,6 +22,7 @@ export const operations = {
   ...channelOperations,
   ...artifactOperations,
   ...claimOperations,
+  ...forecastOperations,
   ...planOperations,
   ...queueOperations,
   ...requestOperations,

@@ -1,5 +1,6 @@
-import { type ClaimView, claimMs, mostClaims } from "../../protocol/claims.ts";
+import { type ClaimView, mostClaims } from "../../protocol/claims.ts";
 import { MusterError } from "../../protocol/errors.ts";
+import type { RelaySettings } from "../../protocol/settings.ts";
 import { getSpawned, subjectOf } from "../agents/index.ts";
 import type { Handlers } from "../call.ts";
 import type { Transaction } from "../store/store.ts";
@@ -13,8 +14,10 @@ interface Claimant {
   scope: Scope;
 }
 
-function showClaim({ holder, path, shared, renewedAt }: Claim): ClaimView {
-  return { holder, path, shared, expiresAt: renewedAt === null ? null : toTimestamp(renewedAt + claimMs) };
+function showClaims(claims: Claim[], { claimMs }: RelaySettings): ClaimView[] {
+  return claims.map(({ holder, path, shared, renewedAt }) => {
+    return { holder, path, shared, expiresAt: renewedAt === null ? null : toTimestamp(renewedAt + claimMs) };
+  });
 }
 
 async function getClaimant(db: Database, agentId: string): Promise<Claimant> {
@@ -79,19 +82,19 @@ export const claimHandlers: Handlers<"claims.take" | "claims.release" | "claims.
     call.write(async (tx) => {
       const claimant = await getClaimant(tx.db, call.caller.id);
       await takeClaims(tx, claimant, [...new Set(paths)], shared);
-      return { claims: (await listOwn(tx.db, claimant)).map(showClaim) };
+      return { claims: showClaims(await listOwn(tx.db, claimant), call.settings) };
     }),
 
   "claims.release": (call, { paths }) =>
     call.write(async (tx) => {
       const claimant = await getClaimant(tx.db, call.caller.id);
       await endClaims(tx, claimant.agent.id, paths);
-      return { claims: (await listOwn(tx.db, claimant)).map(showClaim) };
+      return { claims: showClaims(await listOwn(tx.db, claimant), call.settings) };
     }),
 
   "claims.list": (call) =>
     call.read(async (db) => {
       const { scope } = await getClaimant(db, call.caller.id);
-      return { claims: (await listClaims(db, scope)).map(showClaim) };
+      return { claims: showClaims(await listClaims(db, scope), call.settings) };
     }),
 };

@@ -1,6 +1,5 @@
 // The ends of an agent's own claims.
 
-import { claimMs } from "../../protocol/claims.ts";
 import { getAgent, subjectOf } from "../agents/index.ts";
 import type { JobContext } from "../job.ts";
 import type { Reactions, Transaction } from "../store/store.ts";
@@ -16,7 +15,8 @@ export async function endClaims(tx: Transaction, agentId: string, paths?: string
   tx.emit("claim.ended", subjectOf(await getAgent(tx.db, agentId)), { paths: ended.map(({ path }) => path), expired });
 }
 
-export async function expireClaims({ db, now, hasElapsed, write }: JobContext): Promise<void> {
+export async function expireClaims({ db, now, settings, hasElapsed, write }: JobContext): Promise<void> {
+  const { claimMs } = settings;
   const old = await db
     .selectFrom("claims")
     .select(["projectId", "agentId", "renewedAt"])

@@ -78,6 +78,7 @@ const descriptions: { [Type in EventType]: (data: EventData<Type>) => string } =
   "mail.waiting": () => "has mail",
   "mail.unanswered": ({ by }) => `stopped waiting for a reply from ${listSome(by)}`,
 
+  "conflict.forecast": ({ other, paths }) => `is heading for a conflict with ${other} in ${listSome(paths)}`,
   "claim.taken": ({ paths, shared }) => `claimed ${listSome(paths)}${shared ? ", shared" : ""}`,
   "claim.ended": ({ paths, expired }) => `its claim on ${listSome(paths)} ${expired ? "expired" : "ended"}`,
 

@@ -13,7 +13,7 @@ import { list, type Word } from "./words.ts";
 const launchers = list("git xargs find eval exec sudo env timeout nice nohup sh bash zsh");
 
 /** For `xargs git branch -D` and the like. They are asked about in any case, so a rough split is enough. */
-function launchesSharedGit(words: Word[], place: Place, branch: string): boolean {
+function launchesSharedGit(words: Word[], place: Place, branch: string | null): boolean {
   if (!launchers.includes(basename(words[0]?.value ?? ""))) return false;
 
   const pieces = words.flatMap(({ value, known }) => value.split(/[\s;&|]+/).map((piece) => ({ value: piece, known })));
@@ -26,7 +26,7 @@ function cdEffect([target, ...others]: Word[], place: Place): Effect {
   return combine([knowing([target]), { objection: objectionToReading(resolve(place.folder, target.value), place) }]);
 }
 
-function programEffect({ words, variables }: SimpleCommand, place: Place, branch: string): Effect {
+function programEffect({ words, variables }: SimpleCommand, place: Place, branch: string | null): Effect {
   const program = programOf(words);
   const rest = words.slice(1);
 
@@ -47,7 +47,7 @@ function programEffect({ words, variables }: SimpleCommand, place: Place, branch
   return combine([knowing(words.slice(0, 1)), effect, setting, { shared: launchesSharedGit(words, place, branch) }]);
 }
 
-function effectIn(command: SimpleCommand, place: Place, branch: string, allowances: Allowance[]): Effect {
+function effectIn(command: SimpleCommand, place: Place, branch: string | null, allowances: Allowance[]): Effect {
   const covering = allowances.filter((allowance) => covers(allowance, command));
   const strayed = programOf(command.words) === "cd" ? undefined : objectionToReading(".", place);
   const files = command.files.map(({ path, writes }) => (writes ? writing : reading)([path], place));
