@@ -7,6 +7,7 @@ import {
   duration,
   listOf,
   name,
+  oneOf,
   providerName,
   section,
   shellCommand,
@@ -28,6 +29,7 @@ const taskSettings = {
   approvalMode: approvalMode.optional(),
   attempts: wholeNumber(0, 20).optional(),
   timeout: duration.optional(),
+  lifecycle: oneOf(["transient", "persistent"]).optional(),
   review: reviewers.optional(),
 };
 

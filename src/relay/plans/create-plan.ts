@@ -65,6 +65,7 @@ function specOf(entry: TaskEntry, { plan, config }: NewPlan, inputs: Record<stri
     tags: entry.tags,
     from: entry.resumeWorkspace?.branch,
     workspace,
+    lifecycle: entry.lifecycle ?? plan.lifecycle,
     reviewers: entry.review ?? plan.review,
     attempts: runsOnce ? 0 : (entry.attempts ?? plan.attempts ?? defaultAttempts),
     timeoutMs: toMs(entry.timeout ?? plan.timeout ?? defaultTimeout),
