@@ -154,6 +154,21 @@ describeOnBothStores("claims", (store) => {
     await expect(turn.call("claims.take", { paths: "old" })).rejects.toMatchObject(refusal("wrong_state", "b has"));
   });
 
+  it("recycles neither the person's branch nor their checkout for an agent that would stay", async () => {
+    const tasks = [
+      agentTask("a", { resumeWorkspace: { branch: "feature", mode: "existing" } }),
+      agentTask("b", { workspaceMode: "shared" }),
+    ];
+    const { runner, plan } = await openPlan(store, tasks, { lifecycle: "persistent" });
+    const shared = await runner.begin("b");
+    await shared.call("workspace.ready", {});
+    await shared.end();
+    await runner.complete("a");
+
+    expect(await plan.statuses()).toEqual({ a: "landed", b: "done" });
+    expect((await runner.commands()).map(({ type }) => type)).not.toContain("workspace.recycle");
+  });
+
   it("warns each of two agents once of a conflict, and wakes neither", async () => {
     const tasks = [agentTask("a"), agentTask("b"), agentTask("c", { workspaceMode: "shared" })];
     const { relay, runner } = await openPlan(store, tasks);

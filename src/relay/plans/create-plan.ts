@@ -65,7 +65,8 @@ function specOf(entry: TaskEntry, { plan, config }: NewPlan, inputs: Record<stri
     tags: entry.tags,
     from: entry.resumeWorkspace?.branch,
     workspace,
-    lifecycle: entry.lifecycle ?? plan.lifecycle,
+    // An agent that stays has its branch reset to the target.
+    lifecycle: workspace === "existing" ? "transient" : (entry.lifecycle ?? plan.lifecycle),
     reviewers: entry.review ?? plan.review,
     attempts: runsOnce ? 0 : (entry.attempts ?? plan.attempts ?? defaultAttempts),
     timeoutMs: toMs(entry.timeout ?? plan.timeout ?? defaultTimeout),

@@ -14,6 +14,7 @@ export const recycleWorkspace: Executor<"workspace.recycle"> = async (job, { sit
   job.signal.throwIfAborted();
   const repository = openRepository(job.home, site);
   const record = getWorkspace(job.home, workspaceId);
+  if (record.borrowed) return { outcome: "left" };
   const git = gitAt(repository, { ...record, id: workspaceId });
 
   const edits = (await uncommittedFiles(git)).filter(({ path, object }) => record.leftBySetup[path] !== object);
