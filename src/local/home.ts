@@ -42,7 +42,16 @@ export class Home {
 
   /** The file for one of the small records that this machine keeps by id. */
   record(
-    kind: "repositories" | "environments" | "workspaces" | "processes" | "suspended" | "gates" | "folders" | "attached",
+    kind:
+      | "repositories"
+      | "environments"
+      | "workspaces"
+      | "shared"
+      | "processes"
+      | "suspended"
+      | "gates"
+      | "folders"
+      | "attached",
     id: string,
   ): string {
     return join(this.folder(kind), `${id}.json`);

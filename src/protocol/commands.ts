@@ -23,7 +23,7 @@ const worktreeSettings = z.object({
 export type WorktreeSettings = z.infer<typeof worktreeSettings>;
 
 /** Where a command acts. The runner maps both ids to files of its own; the relay never sees a path. */
-const site = z.object({
+export const site = z.object({
   repositoryId: id,
   target: z.string(),
   /** Set where the target is a branch of this remote, and not of the repository itself. */
@@ -93,6 +93,8 @@ export const commandTypes = {
       inheritFrom: id.nullable(),
       /** A branch or commit to start from, in place of the target. */
       from: z.string().optional(),
+      /** `existing` works on the branch `from` itself, and `shared` in the checkout that the plan was started in. */
+      mode: z.enum(["existing", "shared"]).optional(),
     }),
     result: z.union([
       outcome("created").extend({ branch: z.string(), base: commit, inherited: z.boolean() }),
@@ -138,7 +140,11 @@ export const commandTypes = {
   },
   "agent.stop": {
     input: z.object({ site, workspaceId: id, landed: commit.nullable() }),
-    result: outcome("stopped").extend({ savedRef: z.string().nullable(), keptBecause: z.string().nullable() }),
+    result: outcome("stopped").extend({
+      savedRef: z.string().nullable(),
+      keptBecause: z.string().nullable(),
+      shared: z.boolean().optional(),
+    }),
   },
   "target.check": {
     input: z.object({ site, checks, green: z.array(commit) }),

@@ -46,9 +46,18 @@ const reach = {
   member: [...reads, ...writes],
   viewer: reads,
   lead: [...ofAgents, "messages.broadcast"],
-  agent: [...ofAgents, "workspace.ready", "workspace.status", "workspace.list"],
+  agent: [
+    ...ofAgents,
+    "workspace.ready",
+    "workspace.status",
+    "workspace.list",
+    "claims.take",
+    "claims.release",
+    "claims.list",
+  ],
   runner: [
     ...["commands.poll", "commands.finish", "logs.append", "artifacts.get"],
+    ...["forecast.list", "forecast.report"],
     ...["turns.begin", "turns.report", "turns.ask", "turns.answer", "turns.mail", "turns.heard"],
   ],
 };
