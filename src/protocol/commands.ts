@@ -61,7 +61,7 @@ export type Launch = z.infer<typeof launch>;
 const work = z.object({
   submissionId: id,
   commit,
-  /** The target's commit when the work began. Null for work that Muster did not see begin. */
+  /** The target's commit when the work began, or its own last that has landed. Null for work that Muster did not see begin. */
   since: commit.nullable(),
   message: z.string(),
   trailers: z.record(z.string(), z.string()),

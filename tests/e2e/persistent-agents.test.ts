@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import { installAgents } from "../support/agents.ts";
-import { machineWith, statuses } from "../support/machine.ts";
+import { eventually, machineWith, statuses } from "../support/machine.ts";
 
 async function landFirstWork(beforeItLands = async (_machine, _model) => {}) {
   const machine = machineWith();
@@ -38,4 +38,20 @@ test("a workspace with newer work in it is not recycled", async () => {
 
   await machine.json("send", "a", "What do you have?");
   expect(await model.shell("cat later.txt; ls")).toMatch(/not handed in(?![\s\S]*mine\.txt)/);
+});
+
+test("undoing work that has just landed is a change of its own, and the person can still be asked", async () => {
+  const machine = machineWith();
+  const model = (await installAgents(machine, ["claude"])).of("a");
+  machine.startPlan([{ id: "a", prompt: "Write a", lifecycle: "persistent" }], "--wait");
+  await model.create("a.txt", "one\n");
+  await model.ready("Write a");
+  await eventually(async () => (await machine.task("a")).status === "landed");
+
+  const removed = model.shell(`node -e 'fs.rmSync("a.txt")'`);
+  await machine.json("approve", (await eventually(async () => (await machine.requests())[0])).id);
+  await removed;
+  await model.finish("Remove a");
+  await eventually(async () => (await machine.task("a-2"))?.status === "landed");
+  expect(machine.git("ls-tree", "--name-only", "main")).not.toContain("a.txt");
 });

@@ -68,6 +68,28 @@ test("work whose reviewer gives no verdict passes to the person", async () => {
   expect((await run.done).code).toBe(0);
 });
 
+test("a review that an agent asked for holds through a rewrite, and an approval covers no earlier commit", async () => {
+  const machine = machineWith();
+  const model = (await installAgents(machine, ["claude"])).of("a");
+  machine.startPlan([{ id: "a", prompt: "Write it", approvalMode: "open" }], "--wait");
+  await model.create("risky", "1\n");
+  await model.mcp("relay_workspace_ready", { review: true });
+  await machine.json("deny", (await nextRequest(machine)).id, "Reword it");
+
+  await model.shell("git commit --amend -m Reworded");
+  await model.ready();
+  const refused = await nextRequest(machine);
+  await machine.json("deny", refused.id, "Too risky");
+
+  await model.shell("git mv risky broken");
+  await model.ready();
+  await machine.json("approve", (await nextRequest(machine)).id);
+  await eventually(async () => (await machine.task("a")).returns === 1);
+  await model.shell(`git reset --hard ${refused.commit}`);
+  await model.ready();
+  expect((await nextRequest(machine)).commit).toBe(refused.commit);
+});
+
 test("work that is held for review stays held by another door, and after a rejection", async () => {
   const machine = machineWith();
   const held = await machine.runPlan([{ id: "a", run: "touch a", review: "person" }]);
@@ -89,7 +111,7 @@ describe("what needs the person by default", () => {
     "muster.yaml": "gate: make test\nprotect: [migrations/, '*.pem']\n",
     Makefile: "test: lint\n\t@sh check.sh\nlint:\n\ttrue || npm run lint\ndocs:\n\ttrue\n",
     "package.json": { scripts: { lint: "node scripts/lint.js", start: "node ." } },
-    "scripts/lint.js": "",
+    "scripts/lint.js": "lint();\n",
     "test/math.test.js": tests,
     "tests/smoke.sh": "true\n",
     ".github/workflows/ci.yml": "on: push\n",
@@ -125,6 +147,22 @@ describe("what needs the person by default", () => {
     const titles = Object.fromEntries(json.requests.map(({ taskId, title }) => [taskId, title]));
     for (const [id, [, reason]] of Object.entries(suspect)) expect(titles[id], id).toContain(reason);
     expect(machine.subjects()).toEqual(["Start"]);
+  });
+
+  test.each([
+    ["./run-tests.sh", "run-tests.sh"],
+    ["bash -e tests/run.sh", "tests/run.sh"],
+    ["make", "tests/run.sh"],
+    ["./run-tests.sh", "web/package.json"],
+  ])("with the gate %s, so is an edit to %s", async (gate, file) => {
+    const machine = machineWith({
+      "run-tests.sh": "#!/bin/sh\ncd web && npm test\n",
+      "tests/run.sh": 'test "a" = a\n',
+      Makefile: "all:\n\tsh tests/run.sh\n",
+      "web/package.json": { scripts: { test: "true" } },
+    });
+    machine.startPlan([{ id: "a", run: `echo '{}' > ${file}` }], "--gate", gate);
+    expect((await nextRequest(machine)).title).toMatch(new RegExp(`what the gate runs: .*${file}`));
   });
 
   test("renaming, moving and adding tests, and editing what the gate does not run, do not", async () => {

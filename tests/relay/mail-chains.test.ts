@@ -42,6 +42,13 @@ describeOnBothStores("a chain of replies", (store) => {
     expect(await bob.inbox()).toEqual([]);
   });
 
+  it("is counted for programs that reply without ever reading their inbox", async () => {
+    const { relay, ann, bob } = await openOffice(store, { chain: 4 });
+    let { id } = await ann.send("bob", "first");
+    for (const sender of [bob, ann, bob, ann]) ({ id } = await sender.send(undefined, "again", { replyTo: id }));
+    expect(await requestsOf(relay)).toMatchObject([{ kind: "chain" }]);
+  });
+
   it("lets an ordinary review complete, and much mail in one direction", async () => {
     const { relay, ann, bob, cat } = await openOffice(store);
     expect(await passAround([ann, bob], 20)).toBe(20);

@@ -127,6 +127,46 @@ describeOnBothStores("mail to a spawned agent", (store) => {
     await expect(b.send("b", "hi")).rejects.toMatchObject(refusal("invalid_input"));
   });
 
+  it("is answered to its real sender, even where a task of the plan has that name", async () => {
+    const { relay, runner } = await open([agentTask("b")]);
+    const outsider = await join(relay, "docs");
+    await startPlan(relay, runner, [agentTask("docs"), agentTask("api")]);
+    const api = mailbox((await runner.begin("api")).call);
+
+    const { id } = await outsider.send("api", "a question");
+    expect((await api.send(undefined, "one", { replyTo: id })).deliveries).toMatchObject([{ to: "docs" }]);
+    expect((await api.send("docs", "two")).deliveries).toMatchObject([{ to: "docs" }]);
+  });
+
+  it("wakes it with the answer to what it asked in a channel", async () => {
+    const { relay, runner } = await open();
+    const ann = await join(relay, "ann");
+    const turn = await runner.begin("a");
+    await mailbox(turn.call).send("#general", "@ann which table?");
+    await turn.end();
+
+    await ann.send("#general", "orders");
+    expect(await hear(runner, await runner.begin("a"))).toEqual(["orders"]);
+  });
+
+  it("stays out of the logs that others than admins read", async () => {
+    const { relay, runner, plan } = await open();
+    const { commandId } = await runner.begin("a");
+    const at = new Date().toISOString();
+    const entries = [
+      { at, kind: "output", text: "tests pass" },
+      { at, kind: "prompt", text: "a secret" },
+      { at, kind: "tool", text: 'relay_send_message {"body":"a secret"}' },
+    ];
+    await runner.call("logs.append", { commandId, chunkId: "chunk-1", entries });
+
+    const viewer = relay.as((await relay.call("tokens.create", { name: "v", role: "viewer" })).token);
+    const seenBy = async (call) =>
+      JSON.stringify([await call("logs.read", { planId: plan.id }), await call("plans.get", { planId: plan.id })]);
+    expect(await seenBy(relay.call)).toContain("a secret");
+    expect(await seenBy(viewer)).toMatch(/^(?!.*secret).*tests pass/);
+  });
+
   it("spares an agent the reminder while it waits for a reply, up to a deadline", async () => {
     const { relay, runner, plan } = await open([agentTask("a"), agentTask("b")], { limits: { replyWait: "15s" } });
     const wait = await controlTime(relay);

@@ -32,7 +32,7 @@ export const agentCommandEnds: CommandEnds<"workspace.create" | "workspace.recyc
     if (agent.state !== "starting") return;
 
     const base = end.outcome === "recycled" ? end.base : null;
-    await updateWorkspace(tx, agentId, { status: "active", ...(base && { base }) });
+    await updateWorkspace(tx, agentId, { status: "active", ...(base && { base, landed: null }) });
     await setAgentState(tx, agentId, "idle");
     tx.emit("workspace.recycled", subjectOf(agent), { base });
   },

@@ -20,7 +20,8 @@ export async function appendChunk(
   entries: LogEntry[],
 ): Promise<void> {
   const latestAction = entries.findLast(({ kind }) => kind === "tool" || kind === "text");
-  const headline = latestAction ? firstLine(latestAction.text, 120) : null;
+  // Everyone in the project sees the headline, so it leaves out what the agent wrote to another.
+  const headline = latestAction ? firstLine(latestAction.text, 120).replace(/^(relay_\w+) .*/, "$1") : null;
 
   await tx.db
     .insertInto("logChunks")

@@ -77,7 +77,8 @@ async function trimBatch(
 
 async function stateOfBase(tx: Transaction, queue: QueueRow, batch: Batch, lowest: SubmissionRow): Promise<BaseState> {
   if (lowest.judgeAnyway) return "ignored";
-  if (queue.redTree === redMark(fromJson(lowest.terms), batch.baseTree)) return "red";
+  // It is tested again for each batch, since what made it red may have been the network.
+  if (batch.baseChecked && queue.redTree === redMark(fromJson(lowest.terms), batch.baseTree)) return "red";
   return (await isGreen(tx, fromJson(lowest.terms), batch.baseTree)) ? "green" : "unknown";
 }
 

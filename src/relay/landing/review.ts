@@ -1,5 +1,6 @@
 // The reviews between a submission's pinning and the queue: agents first, and then the person.
 
+import { sql } from "kysely";
 import type { CommandResult } from "../../protocol/commands.ts";
 import { personReviewer } from "../../protocol/repository-config.ts";
 import { shortCommit } from "../../protocol/text.ts";
@@ -12,6 +13,8 @@ import { advanceQueue } from "./queue.ts";
 type Pinned = Extract<CommandResult<"workspace.submit">, { outcome: "pinned" }>;
 
 const mostRemembered = 500;
+/** It no longer holds up the work on top of it, which was approved. On its own it would need a review again. */
+const superseded = 2;
 
 /** The commits that were put to the person and not approved. Work that holds one needs the person, by any door. */
 export async function listUnapproved({ db, projectId }: Transaction, repositoryId: string): Promise<string[]> {
@@ -36,7 +39,17 @@ async function putOnRecord({ db, projectId, now }: Transaction, submission: Subm
       approved: 0,
       at: now,
     })
-    .onConflict((conflict) => conflict.columns(["projectId", "repositoryId", "commit"]).doUpdateSet({ at: now }))
+    .onConflict((conflict) =>
+      conflict.columns(["projectId", "repositoryId", "commit"]).doUpdateSet((row) => ({
+        at: now,
+        approved: row
+          .case()
+          .when("reviews.approved", "=", 1)
+          .then(sql.lit(1 as const))
+          .else(sql.lit(0 as const))
+          .end(),
+      })),
+    )
     .returning("approved")
     .executeTakeFirstOrThrow();
   return approved === 1;
@@ -86,12 +99,14 @@ export async function passReview(tx: Transaction, submission: SubmissionRow): Pr
   const { commit } = workOf(submission);
 
   if (reviewer === personReviewer) {
-    await tx.db
+    const reviews = tx.db
       .updateTable("reviews")
-      .set({ approved: 1 })
-      .where((row) => row.and({ projectId: tx.projectId, repositoryId: submission.repositoryId }))
+      .where((row) => row.and({ projectId: tx.projectId, repositoryId: submission.repositoryId }));
+    await reviews
+      .set({ approved: superseded })
       .where("commit", "in", [commit, ...(review.unapproved ?? [])])
       .execute();
+    await reviews.set({ approved: 1 }).where("commit", "=", commit).execute();
   }
 
   await updateSubmission(tx, submission, { review: toJson({ ...review, reviewers }) });

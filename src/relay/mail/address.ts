@@ -44,6 +44,11 @@ async function findMentioned(tx: Transaction, from: Participant, name: string): 
   }
 }
 
+/** Whoever has asked the sender something is woken by its answer, even in a channel. */
+function isWaitingFor({ agent }: Participant, sender: Participant): boolean {
+  return agent !== undefined && fromJson(agent.awaiting).includes(sender.name);
+}
+
 /** `alsoTo` is the author of the message that is being answered. */
 async function toChannel(
   tx: Transaction,
@@ -60,7 +65,7 @@ async function toChannel(
   const recipients = new Map<string, Recipient>();
   for (const reader of readers) {
     if (members.includes(reader.name) || reader.name === alsoTo)
-      recipients.set(reader.name, { ...reader, wakes: false });
+      recipients.set(reader.name, { ...reader, wakes: isWaitingFor(reader, from) });
   }
   for (const mention of mentionsIn(body)) {
     for (const mentioned of await findMentioned(tx, from, mention))
@@ -131,7 +136,10 @@ export async function replyAddress(
   if (conversation.startsWith("#")) return toChannel(tx, from, conversation.slice(1), body, sender);
 
   const others = (participantsOf(conversation) ?? [sender]).filter((name) => name !== from.name && name !== relayName);
-  if (others.length < 2) return resolveAddress(tx, from, others, body);
+  const [only] = others;
+  if (only === undefined) return resolveAddress(tx, from, [], body);
+  // The name is the agent's own, and must not be read as a task of the sender's plan.
+  if (others.length === 1) return directAddress(from, [await findRecipient(tx.db, tx.projectId, only, person)]);
 
   // A group goes on without those who have exited. Their deliveries are dead, and the receipt says so.
   const recipients: Participant[] = [];

@@ -27,6 +27,16 @@ export async function joinChain(tx: Transaction, agent: AgentRow, read: Delivery
   await updateAgent(tx, agent, { chainDepth, chainAt: tx.now });
 }
 
+/** A program can read its mail from the event stream, unseen. Its reply shows that it has. */
+export async function answerInChain(tx: Transaction, { name, agent }: Participant, seq: number): Promise<void> {
+  const own = tx.db
+    .selectFrom("deliveries")
+    .selectAll()
+    .where((row) => row.and({ projectId: tx.projectId, recipient: name, seq }));
+  const unread = await own.where("state", "=", "queued").execute();
+  if (agent && unread.length > 0) await joinChain(tx, agent, unread);
+}
+
 export async function askAboutChain(tx: Transaction, agent: AgentRow, addressee: string): Promise<void> {
   if ((await listOpenRequests(tx.db, { agentId: agent.id, kind: "chain" })).length > 0) return;
 

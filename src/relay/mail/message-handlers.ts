@@ -4,6 +4,7 @@ import { checkAttachments } from "../artifacts/index.ts";
 import type { Call, Handlers } from "../call.ts";
 import { type Database, fromJson, type MessageRow, type Tables, toJson, toTimestamp } from "../store/tables.ts";
 import { broadcastAddress, replyAddress, resolveAddress } from "./address.ts";
+import { answerInChain } from "./chains.ts";
 import { getChannel } from "./channels.ts";
 import { showDelivery } from "./deliveries.ts";
 import {
@@ -85,6 +86,7 @@ export const messageHandlers: Handlers<Names> = {
     return call.write(async (tx) => {
       const from = await participantOf(tx.db, tx.projectId, call.caller);
       const parent = replyTo === undefined ? undefined : await getMessage(tx.db, call, replyTo);
+      if (parent) await answerInChain(tx, from, parent.seq);
       const address =
         parent && !to?.length
           ? await replyAddress(tx, from, parent, body)

@@ -46,6 +46,14 @@ async function findByTask(db: Database, planId: string, taskId: string): Promise
   throw new MusterError("not_found", `The task "${taskId}" has no agent yet, so the mail was not sent.`);
 }
 
+async function hasWrittenTo(db: Database, { projectId, name }: AgentRow, reader: Participant): Promise<boolean> {
+  const mail = db
+    .selectFrom("deliveries")
+    .select("seq")
+    .where((row) => row.and({ projectId, recipient: reader.name, sender: name }));
+  return (await mail.where("urgency", "!=", "quiet").limit(1).executeTakeFirst()) !== undefined;
+}
+
 /** Finds who a name means, or says why nobody can be reached by it. */
 export async function findRecipient(
   db: Database,
@@ -57,7 +65,9 @@ export async function findRecipient(
   if (name === personName) return person;
 
   const planId = from.agent?.planId;
-  const agent = (planId && (await findByTask(db, planId, name))) || (await findAgentByName(db, projectId, name));
+  const namesake = await findAgentByName(db, projectId, name);
+  const isAnswer = planId && namesake && readsMail(namesake) && (await hasWrittenTo(db, namesake, from));
+  const agent = (planId && !isAnswer && (await findByTask(db, planId, name))) || namesake;
   if (agent && readsMail(agent)) return { name: agent.name, agent };
 
   const readers = await listReaders(db, projectId);

@@ -2,12 +2,13 @@
 
 import { MusterError } from "../../protocol/errors.ts";
 import { personName } from "../../protocol/mail.ts";
+import { isOpen } from "../../protocol/statuses.ts";
 import { firstLine, paragraphs } from "../../protocol/text.ts";
 import { getAgent, subjectOf } from "../agents/index.ts";
 import type { Handlers } from "../call.ts";
 import { listOpenRequests, openRequest } from "../requests/index.ts";
 import type { Transaction } from "../store/store.ts";
-import type { AgentRow, RequestRow } from "../store/tables.ts";
+import { type AgentRow, fromJson, type RequestRow } from "../store/tables.ts";
 import { sendOnBehalf } from "./send.ts";
 
 const mostOpen = 10;
@@ -39,13 +40,13 @@ export const questionHandlers: Handlers<"questions.ask"> = {
     }),
 };
 
-async function taskIsOver({ db }: Transaction, { id }: AgentRow): Promise<boolean> {
-  const held = db
-    .selectFrom("tasks")
-    .select("taskId")
-    .where("status", "in", ["in-progress", "blocked"])
-    .where("agentId", "=", id);
-  return (await held.executeTakeFirst()) === undefined;
+async function taskIsOver({ db }: Transaction, { planId, taskId }: AgentRow): Promise<boolean> {
+  const tasks = db.selectFrom("tasks").select(["status", "spec"]);
+  const { status, spec } = await tasks
+    .where("planId", "=", planId)
+    .where("taskId", "=", taskId)
+    .executeTakeFirstOrThrow();
+  return !isOpen(status) && fromJson(spec).lifecycle !== "persistent";
 }
 
 export async function mailAnswer(

@@ -51,7 +51,7 @@ async function settleChain(tx: Transaction, sender: AgentRow, goesOn: boolean): 
     const rows = held.filter(({ recipient }) => recipient === name);
 
     if (!goesOn) {
-      await declareDead(tx, reader, rows, "The exchange reached its cap, and the person did not let it go on.");
+      await declareDead(tx, reader, rows, "The exchange reached its cap, and was not let go on.");
     } else if (reader.agent && !readsMail(reader.agent)) {
       await declareDead(tx, reader, rows, "It has exited.");
     } else {

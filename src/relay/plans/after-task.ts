@@ -8,8 +8,9 @@ import type { Transaction } from "../store/store.ts";
 import { fromJson, type TaskRow } from "../store/tables.ts";
 import { addTask } from "./add-task.ts";
 import { agentOf, promptAgent, wakeForMail } from "./drive-task.ts";
+import { mostInterruptions } from "./next-step.ts";
 import { interruptionNotice } from "./prompts.ts";
-import { isCommand, type TaskInPlan, termsOf, updatePlan } from "./queries.ts";
+import { isCommand, type TaskInPlan, termsOf, updatePlan, updateTask } from "./queries.ts";
 
 export function isPersistent(task: TaskRow): boolean {
   return (
@@ -27,7 +28,12 @@ export async function settleAgent(tx: Transaction, held: TaskInPlan): Promise<vo
   if (agent.state !== "idle") return;
 
   const outcome = (await lastTurn(tx.db, agent.id))?.outcome;
-  if (isPersistent(held.task) && outcome === "suspended") return promptAgent(tx, held, interruptionNotice);
+  const { interruptions } = held.task;
+  const isResumed = outcome === "suspended" || (outcome === "interrupted" && interruptions < mostInterruptions);
+  if (isPersistent(held.task) && isResumed) {
+    if (outcome === "interrupted") await updateTask(tx, held.task, { interruptions: interruptions + 1 });
+    return promptAgent(tx, held, interruptionNotice);
+  }
 
   // With no task to block, nothing would tell the person that its provider has failed. Its mail comes back as dead.
   const stays = isPersistent(held.task) && outcome === "succeeded";

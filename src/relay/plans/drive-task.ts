@@ -9,7 +9,7 @@ import { cancelSubmission, findSubmission, requeueSubmission, submit } from "../
 import { hasWakingMail, sendOnBehalf, waitForReply } from "../mail/index.ts";
 import { listOpenRequests, openRequest, withdrawRequests } from "../requests/index.ts";
 import type { Transaction } from "../store/store.ts";
-import { fromJson, type TaskRow } from "../store/tables.ts";
+import { fromJson, type TaskRow, toJson } from "../store/tables.ts";
 import { completeTask, failTask } from "./finish-task.ts";
 import { type NextStep, nextStep } from "./next-step.ts";
 import { instructions, personsAnswer, sharedInstructions } from "./prompts.ts";
@@ -71,14 +71,19 @@ export async function handIn(
   }
 
   const spawned = await agentOf(tx, task);
-  const { work, message, from, reviewers = [] } = fromJson(task.spec);
+  const spec = fromJson(task.spec);
+  const { work, message, from } = spec;
+  // A review that was asked for holds for the task, however its commits are rewritten.
+  const reviewers = [...(spec.reviewers ?? []), ...(wantsReview ? [personReviewer] : [])];
+  if (wantsReview) await updateTask(tx, task, { spec: toJson({ ...spec, reviewers: [...new Set(reviewers)] }) });
 
   await cancelSubmission(tx, task.submissionId);
   for (const kind of ["stop", "review"] as const) await withdrawRequests(tx, { agentId: spawned.agent.id, kind });
   const submissionId = await submit(tx, spawned, {
     terms: termsOf(plan),
-    since: from === undefined ? spawned.workspace.base : null,
-    reviewers: wantsReview ? [...reviewers, personReviewer] : reviewers,
+    // What has landed already is no part of this work, though a squash hides that from git.
+    since: spawned.workspace.landed ?? (from === undefined ? spawned.workspace.base : null),
+    reviewers,
     headStartMs: await headStartOf(tx, task),
     message: {
       summary: message ?? summary ?? task.summary,

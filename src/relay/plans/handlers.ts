@@ -57,10 +57,13 @@ export const planOperationHandlers: Handlers<keyof typeof planOperations | "logs
     await getPlan(call.db, call.projectId, planId);
     if (taskId !== undefined) await getTask(call.db, planId, taskId);
 
-    return call.until(
+    const page = await call.until(
       { waitMs, topic: logTopic(planId) },
       () => readLog(call.db, filter),
       (page) => page.entries.length > 0,
     );
+    // A transcript holds the agent's direct mail.
+    if (call.caller.role === "admin") return page;
+    return { ...page, entries: page.entries.filter(({ kind }) => kind === "output" || kind === "note") };
   },
 };

@@ -21,7 +21,7 @@ export interface LastTurn {
   refusal: string | null;
 }
 
-const mostInterruptions = 3;
+export const mostInterruptions = 3;
 
 function afterCommand(task: TaskRow, { outcome, text, refusal }: LastTurn): NextStep {
   if (refusal) return { do: "fail", reason: refusal };

@@ -7,7 +7,7 @@ import { findUnfinishedRef, getAgent, stopAgent, subjectOf } from "../agents/ind
 import { cancelSubmission } from "../landing/index.ts";
 import { listOpenRequests, withdrawRequests } from "../requests/index.ts";
 import type { Happened, Reactions, Transaction } from "../store/store.ts";
-import { settleAgent } from "./after-task.ts";
+import { isPersistent, settleAgent } from "./after-task.ts";
 import { askPerson, continueTask, promptAgent, resumeTask, wakeForMail } from "./drive-task.ts";
 import { completeTask, failTask } from "./finish-task.ts";
 import { inheritedWorkNotice } from "./prompts.ts";
@@ -39,6 +39,8 @@ export const planReactions: Reactions = {
     const unfinishedRef = await findUnfinishedRef(tx.db, held.task.inheritFrom);
     await promptAgent(tx, held, inheritedWorkNotice(inherited && held.task.inheritFrom !== null, unfinishedRef));
   }),
+
+  "agent.stopped": (tx, { agentId }) => withdrawRequests(tx, { agentId }),
 
   "workspace.failed": whileOpen((tx, { task }, { reason, output }) => failTask(tx, task, withOutput(reason, output))),
 
@@ -125,7 +127,8 @@ export const planReactions: Reactions = {
   async "request.opened"(tx, event) {
     const held = await findHeldTask(tx.db, tx.projectId, event);
     if (held && isOpen(held.task.status)) await followRequests(tx, held);
-    else if (event.taskId !== null) await withdrawRequests(tx, { agentId: event.agentId });
+    else if (event.taskId !== null && !(held && isPersistent(held.task)))
+      await withdrawRequests(tx, { id: event.requestId });
   },
 
   "request.closed": whileOpen(async (tx, held, { kind, status, message }) => {

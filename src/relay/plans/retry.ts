@@ -8,7 +8,7 @@ import type { Transaction } from "../store/store.ts";
 import { fromJson, type PlanRow, type TaskRow, toJson } from "../store/tables.ts";
 import { notStarted } from "./create-plan.ts";
 import { getPlan, getTask, isCommand, listTasks, readNeeds, updatePlan, updateTask } from "./queries.ts";
-import { scheduleTasks } from "./scheduler.ts";
+import { scheduleTasks, startTask } from "./scheduler.ts";
 
 type Retry = ParsedInputOf<"plans.retry">;
 
@@ -106,6 +106,8 @@ export async function retryTasks(tx: Transaction, input: Retry): Promise<string[
       summary: null,
     });
     tx.emit("task.retried", task, {});
+    // A review takes no place in the plan: the task that it reviews is holding one, and waiting for it.
+    if (fromJson(task.spec).reviews) await startTask(tx, { plan: await getPlan(tx.db, tx.projectId, plan.id), task });
   }
 
   scheduleTasks(tx);

@@ -6,7 +6,7 @@ import { toolWaitMs } from "../../protocol/mail.ts";
 import type { ParsedInputOf } from "../../protocol/operations/index.ts";
 import { isLive, isOpen, isSuccess } from "../../protocol/statuses.ts";
 import type { OwnWorkspaceView } from "../../protocol/views.ts";
-import { getOwnTurn, getSpawned, showWorkspace, subjectOf } from "../agents/index.ts";
+import { getAgent, getOwnTurn, getSpawned, isOnline, showWorkspace, subjectOf } from "../agents/index.ts";
 import type { Call, Handlers } from "../call.ts";
 import { findSubmission } from "../landing/index.ts";
 import { askInTurn, showRequest } from "../requests/index.ts";
@@ -45,6 +45,8 @@ function viewOwnWorkspace(call: Call): Promise<OwnWorkspaceView> {
 async function markReady(tx: Transaction, agentId: string, input: ParsedInputOf<"workspace.ready">): Promise<void> {
   const summary = input.summary || null;
   const { agent } = await getSpawned(tx.db, agentId);
+  if (!isOnline(agent)) throw new MusterError("ready_refused", whatNext(undefined, undefined));
+
   const current = await findHeldTask(tx.db, tx.projectId, subjectOf(agent));
   const held = current && isPersistent(current.task) ? await addFollowingTask(tx, current, summary) : current;
   if (!held || !isOpen(held.task.status)) throw new MusterError("ready_refused", whatNext(held?.task, undefined));
@@ -88,6 +90,8 @@ export const taskAgentHandlers: Handlers<"workspace.ready" | "workspace.status" 
 
       const { repositoryId, config } = await getPlan(tx.db, tx.projectId, turn.planId);
       const timeoutMs = toMs(fromJson(config).timeouts.permission);
-      return showRequest(await askInTurn(tx, turn, { ...ask, repositoryId, timeoutMs }));
+      // A persistent agent may have moved on to a new task since the turn began.
+      const { taskId } = await getAgent(tx.db, turn.agentId);
+      return showRequest(await askInTurn(tx, { ...turn, taskId }, { ...ask, repositoryId, timeoutMs }));
     }),
 };

@@ -396,7 +396,7 @@ export interface Tables {
   rules: RuleRow;
   queues: QueueRow;
   greenTrees: { projectId: string; checks: string; tree: string; at: number };
-  reviews: { projectId: string; repositoryId: string; commit: string; approved: 0 | 1; at: number };
+  reviews: { projectId: string; repositoryId: string; commit: string; approved: 0 | 1 | 2; at: number };
   messages: MessageRow & { position: Generated<number> };
   deliveries: DeliveryRow;
   channels: ChannelRow;

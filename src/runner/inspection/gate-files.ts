@@ -2,9 +2,10 @@
 
 import { posix } from "node:path";
 import { readAt, type Sides } from "./changes.ts";
-import { isTestFile } from "./test-files.ts";
+import { declaresTests } from "./test-files.ts";
 
-const interpreters = /^(sh|bash|zsh|dash|node|tsx|deno|python[\d.]*|ruby|perl|php|source|\.)$/;
+const shells = /^(sh|bash|zsh|dash|source|\.)$/;
+const interpreters = /^(node|tsx|deno|python[\d.]*|ruby|perl|php)$/;
 const packageManagers = /^(npm|pnpm|yarn|bun)$/;
 const makefiles = ["GNUmakefile", "makefile", "Makefile"];
 /** These only set the scene for the command that follows them. */
@@ -37,6 +38,13 @@ function ruleOf(makefile: string, target: string): string {
   return rules.filter((rule) => rule.slice(0, rule.indexOf(":")).split(/\s+/).includes(target)).join("\n");
 }
 
+/** The file that a command runs as a program or a script, if it runs one. */
+function scriptOf([program = "", ...args]: string[]): string | undefined {
+  const runsNoFile = shells.test(program) ? /^-\w*c$/ : /^-[cempr]$|^--(check|test)$/;
+  if (!shells.test(program) && !interpreters.test(program)) return program.includes("/") ? program : undefined;
+  return args.some((arg) => runsNoFile.test(arg)) ? undefined : args.find((arg) => !arg.startsWith("-"));
+}
+
 /** Names the parts of the gate that differ between the two sides. */
 export async function findGateEdits({ git, before, after }: Sides, paths: string[], gate: string): Promise<string[]> {
   const edits = new Set<string>();
@@ -45,41 +53,59 @@ export async function findGateEdits({ git, before, after }: Sides, paths: string
     return [old, paths.includes(path) ? await readAt(git, after, path) : old];
   };
 
-  // The set grows as it is walked.
-  const commands = new Set(commandsIn(gate).map((words) => words.join(" ")));
-  const follow = (script: string): void => {
-    for (const words of commandsIn(script)) if (commands.size < mostCommands) commands.add(words.join(" "));
-  };
-
-  for (const command of commands) {
-    const [program = "", ...args] = command.split(" ");
-    const operands = args.filter((arg) => !arg.startsWith("-"));
-
-    if (packageManagers.test(program)) {
-      const [old = {}, now = {}] = (await readBoth("package.json")).map(scriptsOf);
-      const name = operands.find((operand) => !/^run(-script)?$/.test(operand));
-      for (const script of [`pre${name}`, `${name}`, `post${name}`]) {
-        if (old[script] !== now[script]) edits.add(`the script "${script}" in package.json`);
-        if (typeof old[script] === "string") follow(old[script]);
-      }
-    } else if (program === "make") {
-      for (const file of makefiles) {
-        const [old, now] = await readBoth(file);
-        for (const target of operands) {
-          const [heading = "", ...recipe] = ruleOf(old, target).split("\n");
-          if (ruleOf(old, target) !== ruleOf(now, target)) edits.add(`the target "${target}" in ${file}`);
-          follow([`make ${heading.slice(heading.indexOf(":") + 1)}`, ...recipe].join("\n"));
-        }
-      }
-    } else {
-      const named =
-        interpreters.test(program) && !args.some((arg) => /^-[cempr]$|^--(check|test)$/.test(arg))
-          ? operands[0]
-          : program;
-      const script = posix.normalize(named ?? "");
-      // Adding to a test file that the gate runs directly is ordinary work.
-      if (paths.includes(script) && !isTestFile(script)) edits.add(script);
+  // The map grows as it is walked.
+  const commands = new Map<string, { folder: string; words: string[] }>();
+  function follow(script: string, from: string): void {
+    let folder = from;
+    for (const words of commandsIn(script)) {
+      if (words[0] === "cd") folder = /^[\w.][^$`]*$/.test(words[1] ?? "") ? posix.join(folder, words[1] ?? "") : from;
+      else if (commands.size < mostCommands) commands.set([folder, ...words].join(" "), { folder, words });
     }
+  }
+
+  async function throughManifest(folder: string, operands: string[]): Promise<void> {
+    const file = posix.join(folder, "package.json");
+    const [old = {}, now = {}] = (await readBoth(file)).map(scriptsOf);
+    const name = operands.find((operand) => !/^run(-script)?$/.test(operand));
+
+    for (const script of [`pre${name}`, `${name}`, `post${name}`]) {
+      if (old[script] !== now[script]) edits.add(`the script "${script}" in ${file}`);
+      if (typeof old[script] === "string") follow(old[script], folder);
+    }
+  }
+
+  async function throughMake(folder: string, targets: string[]): Promise<void> {
+    for (const file of makefiles.map((name) => posix.join(folder, name))) {
+      const [old, now] = await readBoth(file);
+      const firstTarget = /^(\w[\w-]*)[^\n=]*:(?!=)/m.exec(old)?.[1] ?? "";
+
+      for (const target of targets.length > 0 ? targets : [firstTarget]) {
+        const [heading = "", ...recipe] = ruleOf(old, target).split("\n");
+        const needs = heading.slice(heading.indexOf(":") + 1).trim();
+        if (ruleOf(old, target) !== ruleOf(now, target)) edits.add(`the target "${target}" in ${file}`);
+        for (const line of [needs && `make ${needs}`, ...recipe]) follow(line, folder);
+      }
+    }
+  }
+
+  async function throughScript(folder: string, file: string, isShell: boolean): Promise<void> {
+    const [old, now] = await readBoth(file);
+    // Adding to a file of tests that the gate runs directly is ordinary work, and removing from one is counted.
+    if (old !== now && old !== "" && !declaresTests(old)) edits.add(file);
+    if (isShell || /^#!.*\b(ba|z|da)?sh\b/.test(old)) follow(old.replace(/^\s*#.*/gm, ""), folder);
+  }
+
+  follow(gate, ".");
+  for (const { folder, words } of commands.values()) {
+    const [program = "", ...args] = words;
+    const moveAt = args.findIndex((arg) => /^(-C|--prefix|--dir|--cwd)$/.test(arg));
+    const movedTo = moveAt === -1 ? folder : posix.join(folder, args[moveAt + 1] ?? "");
+    const operands = args.filter((arg, index) => !arg.startsWith("-") && (moveAt === -1 || index !== moveAt + 1));
+    const script = scriptOf(words);
+
+    if (packageManagers.test(program)) await throughManifest(movedTo, operands);
+    else if (program === "make") await throughMake(movedTo, operands);
+    else if (script) await throughScript(folder, posix.join(folder, script), shells.test(program));
   }
   return [...edits];
 }

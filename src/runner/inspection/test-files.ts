@@ -10,7 +10,7 @@ const sourcePath = /\.([cm]?[jt]sx?|py|go|rs|rb|java|kt|cs|swift|php|exs?|c|cc|c
 
 const declaration = new RegExp(
   [
-    /^\s*(?:await )?[xf]?(?:it|test|specify)(?:\.\w+)*\s*[(`"']/,
+    /^\s*(?:await )?[xf]?(?:(?:it|test|specify)(?:\.\w+)*\s*[(`]|(?:it|test|specify) ["'].*["'],? do\b)/,
     /^\s*(?:async )?(?:def|func|fn|(?:public )?function) [tT]est/,
     /^\s*(?:#\[(?:\w+::)?test\b|@Test\b|@test |\[(?:Fact|Theory|Test)\b|TEST(?:_F|_P)?\()/,
   ]
@@ -22,7 +22,11 @@ const declaration = new RegExp(
 const skip =
   /\b(?:it|test|describe|suite|context|t)\.(?:skip|only|todo|Skip)|^\s*(?:x(?:it|test|describe)|f(?:it|describe))\b|\bskip: *(?:true|["'])|pytest\.(?:mark\.)?(?:skip|xfail)|unittest\.skip|\.skipTest\(|#\[ignore|@(?:Disabled|Ignore)\b/;
 
-export function isTestFile(path: string): boolean {
+export function declaresTests(source: string): boolean {
+  return source.split("\n").some((line) => declaration.test(line.slice(0, 1000)));
+}
+
+function isTestFile(path: string): boolean {
   return testPath.test(path) && sourcePath.test(path);
 }
 
