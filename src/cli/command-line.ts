@@ -16,6 +16,7 @@ export interface CommandSpec {
 }
 
 const work = "Work:";
+const landing = "Landing and workspaces:";
 const mail = "Mail:";
 const answers = "When Muster needs you:";
 const services = "Services and set-up:";
@@ -148,6 +149,34 @@ export const commandSpecs: CommandSpec[] = [
       "muster artifacts link art-7f3k9q2m4hq8 --task docs --role input",
     ],
     load: () => import("./commands/artifacts.ts"),
+  },
+  {
+    usage: "queue [action] [task]",
+    group: landing,
+    description:
+      "Show the landing queue, or steer it\nThe actions are list, pause, resume, bump and cancel. A submission's id may stand for a task.",
+    options: { "--target <branch>": "the queue of this branch" },
+    examples: ["muster queue", "muster queue pause", "muster queue bump docs", "muster queue cancel docs"],
+    worksWhenDown: true,
+    load: () => import("./commands/queue.ts"),
+  },
+  {
+    usage: "review [task]",
+    group: landing,
+    description:
+      "List the work that waits for your review, or show a task's diff and judge it\nA request's id may stand for a task.",
+    options: {
+      "--approve <commit>": "let it land, if this is the commit under review",
+      "--reject": "fail the task; its work is saved",
+      "--changes <text>": "send it back with what must change",
+    },
+    examples: [
+      "muster review",
+      "muster review docs",
+      "muster review docs --approve 9c1971d",
+      'muster review docs --changes "Keep the old flag working"',
+    ],
+    load: () => import("./commands/review.ts"),
   },
   {
     usage: "requests",

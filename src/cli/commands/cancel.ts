@@ -1,6 +1,6 @@
 import { findRunning, runnerIdOf } from "../../local/services.ts";
 import type { Context } from "../context.ts";
-import { findPlan } from "../find-plan.ts";
+import { findPlan, type PlanReference } from "../find-plan.ts";
 import { stopLeftovers } from "../services.ts";
 import { planDocument, planLines } from "../show-plan.ts";
 
@@ -8,8 +8,11 @@ import { planDocument, planLines } from "../show-plan.ts";
 const windDownMs = 20_000;
 
 export default async function cancel(context: Context, args: string[]): Promise<undefined> {
+  await cancelPlan(context, await findPlan(context, args));
+}
+
+export async function cancelPlan(context: Context, { planId, taskId }: PlanReference): Promise<void> {
   const { client, home, out } = context;
-  const { planId, taskId } = await findPlan(context, args);
   const deadline = performance.now() + windDownMs;
   let view = await client.call("plans.cancel", { planId, taskId });
 

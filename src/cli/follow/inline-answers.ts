@@ -12,7 +12,7 @@ import { plain } from "../output.ts";
 import { requestLines } from "../show-plan.ts";
 import type { Screen } from "./screen.ts";
 
-type Answer = Omit<InputOf<"requests.answer">, "requestId">;
+export type Answer = Omit<InputOf<"requests.answer">, "requestId">;
 
 const choices: Record<RequestKind, string> = {
   permission: "[y]es, [a]lways, [n]o, never or [s]kip",
@@ -46,6 +46,24 @@ function readAnswer(kind: RequestKind, line: string): Answer | undefined {
   const never = /^never(?:\s*:\s*(.*))?$/i.exec(line);
   const refusal = never ?? /^no?\b[\s,:.]*(.*)$/i.exec(line);
   return refusal ? { decision: "denied", always: never !== null, message: refusal[1] || undefined } : undefined;
+}
+
+/** Asks until it gets an answer. Undefined if the person skips the request. */
+export async function askAtTerminal(
+  terminal: Interface,
+  { id, kind }: RequestView,
+  signal: AbortSignal,
+): Promise<Answer | undefined> {
+  await sleep(typeAheadMs, undefined, { signal });
+  if (terminal.terminal) terminal.write(null, { ctrl: true, name: "u" });
+
+  for (;;) {
+    const line = (await terminal.question(`${id}: ${choices[kind]} > `, { signal })).trim();
+    if (/^s(kip)?$/i.test(line)) return undefined;
+
+    const answer = readAnswer(kind, line);
+    if (answer) return answer;
+  }
 }
 
 interface Prompt {
@@ -103,7 +121,7 @@ export class InlineAnswers {
     this.#prompt = { requestId: request.id, terminal, withdrawal };
 
     try {
-      const answer = await this.#read(request, this.#prompt);
+      const answer = await askAtTerminal(terminal, request, withdrawal.signal);
       if (answer) await this.#context.client.call("requests.answer", { requestId: request.id, ...answer });
     } catch (error) {
       const next = "See `muster requests`.";
@@ -111,19 +129,6 @@ export class InlineAnswers {
     } finally {
       this.#prompt = undefined;
       terminal.close();
-    }
-  }
-
-  async #read({ id, kind }: RequestView, { terminal, withdrawal: { signal } }: Prompt): Promise<Answer | undefined> {
-    await sleep(typeAheadMs, undefined, { signal });
-    if (terminal.terminal) terminal.write(null, { ctrl: true, name: "u" });
-
-    for (;;) {
-      const line = (await terminal.question(`${id}: ${choices[kind]} > `, { signal })).trim();
-      if (/^s(kip)?$/i.test(line)) return undefined;
-
-      const answer = readAnswer(kind, line);
-      if (answer) return answer;
     }
   }
 }

@@ -1,0 +1,127 @@
+import { repositoryIdOf } from "../../local/repositories.ts";
+import { findRunning, lastRecord } from "../../local/services.ts";
+import { MusterError } from "../../protocol/errors.ts";
+import { suggest } from "../../protocol/suggest.ts";
+import { count, listSome, shortCommit } from "../../protocol/text.ts";
+import type { QueueView, SubmissionView } from "../../protocol/views.ts";
+import { openCheckout, resolveTarget } from "../checkout.ts";
+import type { Context } from "../context.ts";
+import { currentRepositoryId } from "../find-plan.ts";
+import { type Colors, indent, plain, table } from "../output.ts";
+import { readRepositoryConfig } from "../pin-config.ts";
+import { startServices } from "../services.ts";
+import { timeTaken } from "../show-plan.ts";
+import { cancelPlan } from "./cancel.ts";
+
+interface QueueFlags {
+  target?: string;
+}
+
+const actions = ["list", "pause", "resume", "bump", "cancel"];
+
+function queueLines({ target, paused, submissions }: QueueView, { bold, dim, yellow }: Colors): string[] {
+  const rows = table(
+    submissions.map(({ id, taskId, status, reviewer, commit, createdAt, title }) => [
+      taskId ?? "",
+      reviewer ? `${status} (${plain(reviewer)})` : status,
+      yellow(shortCommit(commit ?? "")),
+      timeTaken(createdAt, undefined),
+      plain(title),
+      dim(id),
+    ]),
+  );
+  const state = paused ? yellow(", paused. `muster queue resume` lets work land again.") : "";
+
+  return [
+    `${bold(plain(target))}: ${count(submissions.length, "submission")}${state}`,
+    ...submissions.flatMap(({ reason }, index) => [`  ${rows[index]}`, ...(reason ? [indent(plain(reason))] : [])]),
+  ];
+}
+
+/** Those of this repository, or outside one, of every repository. */
+async function listQueues(context: Context, { target }: QueueFlags): Promise<QueueView[]> {
+  const { queues } = await context.client.call("queues.list", { repositoryId: await currentRepositoryId(context) });
+  return queues.filter((queue) => target === undefined || queue.target === target);
+}
+
+async function list(context: Context, flags: QueueFlags): Promise<void> {
+  const { out } = context;
+  const queues = await listQueues(context, flags);
+  out.result({ queues }, () =>
+    queues.length === 0 ? ["Nothing is waiting to land."] : queues.flatMap((queue) => queueLines(queue, out.colors)),
+  );
+}
+
+async function pause(context: Context, flags: QueueFlags): Promise<void> {
+  const { home, out } = context;
+  const checkout = await openCheckout();
+  const isInUse = flags.target !== undefined && (await listQueues(context, flags).catch(() => [])).length > 0;
+  const named = flags.target ?? readRepositoryConfig(checkout).value.target;
+  const target = named && isInUse ? named : await resolveTarget(checkout, named);
+
+  // After `muster down` the relay is only borrowed: a runner could land something before the pause took hold.
+  if (!lastRecord(home, "relay") || findRunning(home, "runner")) await startServices(context);
+  const repositoryId = repositoryIdOf(home, checkout.location);
+  const queue = await context.client.call("queues.pause", { repositoryId, target });
+  out.result(queue, () => queueLines(queue, out.colors));
+}
+
+async function resume(context: Context, flags: QueueFlags): Promise<void> {
+  const { out } = context;
+  const checkout = await openCheckout();
+  const paused = (await listQueues(context, flags)).filter((queue) => queue.paused).map(({ target }) => target);
+  if (paused.length > 1) {
+    const message = `Several queues are paused: ${listSome(paused)}.`;
+    throw new MusterError("invalid_input", message, "Choose one with --target.");
+  }
+
+  const target =
+    paused[0] ?? (await resolveTarget(checkout, flags.target ?? readRepositoryConfig(checkout).value.target));
+  const repositoryId = repositoryIdOf(context.home, checkout.location);
+  const queue = await context.client.call("queues.resume", { repositoryId, target });
+  out.result(queue, () => [paused[0] ? "Resumed." : "It was not paused.", ...queueLines(queue, out.colors)]);
+}
+
+async function findWaiting(context: Context, name: string, flags: QueueFlags): Promise<SubmissionView> {
+  const waiting = (await listQueues(context, flags)).flatMap(({ submissions }) => submissions);
+  const [found, ...others] = waiting.filter(({ id, taskId }) => id === name || taskId === name);
+
+  if (!found) {
+    const tasks = waiting.flatMap(({ taskId }) => taskId ?? []);
+    const hint = tasks.length > 0 ? suggest(name, tasks) : "Nothing is waiting to land.";
+    throw new MusterError("not_found", `"${name}" is not in the queue.`, hint);
+  }
+  if (others.length === 0) return found;
+  const choices = listSome([found, ...others].map(({ id, planId }) => `${id} (${planId})`));
+  throw new MusterError(
+    "invalid_input",
+    `Several plans have a task "${name}" in the queue.`,
+    `Name one of ${choices}.`,
+  );
+}
+
+export default async function queue(context: Context, args: string[], flags: QueueFlags): Promise<undefined> {
+  const [action = "list", name] = args;
+  if (!actions.includes(action)) {
+    throw new MusterError("invalid_input", `The queue has no action "${action}".`, suggest(action, actions));
+  }
+  if ((action === "bump" || action === "cancel") !== (name !== undefined)) {
+    const message = `\`muster queue ${action}\` ${name === undefined ? "needs a" : "takes no"} task.`;
+    throw new MusterError("invalid_input", message, "See `muster queue --help`.");
+  }
+
+  if (name === undefined) {
+    await (action === "pause" ? pause : action === "resume" ? resume : list)(context, flags);
+    return;
+  }
+
+  const { id, planId, taskId } = await findWaiting(context, name, flags);
+  if (action === "bump") {
+    const submission = await context.client.call("submissions.bump", { submissionId: id });
+    context.out.result(submission, () => [`${taskId ?? id} is first among those that wait.`]);
+    return;
+  }
+
+  if (planId === null || taskId === null) throw new MusterError("wrong_state", `${id} belongs to no task.`);
+  await cancelPlan(context, { planId, taskId });
+}
