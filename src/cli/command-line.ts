@@ -23,6 +23,10 @@ const services = "Services and set-up:";
 
 const wait = { "--wait": "keep waiting when only a person can help and stdin is not a terminal" };
 const detach = { "--detach": "return at once, and leave the plan running" };
+const gate = {
+  "--gate <command>": "the check that it must pass, in place of the one in muster.yaml",
+  "--no-gate": "land it without any check",
+};
 const port = { "--port <number>": "the relay's port; 0 picks a free one, and a restart reuses the last" };
 const exitCodes = "Exits 0 if every task succeeded, 1 if one did not, 2 on bad input, and 3 if it needs a person.";
 
@@ -177,6 +181,66 @@ export const commandSpecs: CommandSpec[] = [
       'muster review docs --changes "Keep the old flag working"',
     ],
     load: () => import("./commands/review.ts"),
+  },
+  {
+    usage: "land <branch>",
+    group: landing,
+    description: `Land a branch of your own through the queue\nIts present commit lands, and the branch is left as it is. ${exitCodes}`,
+    options: {
+      "--target <branch>": "the branch to land on",
+      "-m, --message <text>": "the message of the squash or merge, in place of the branch's own",
+      ...gate,
+      ...detach,
+      ...wait,
+    },
+    examples: ["muster land fix-login", "muster land HEAD --target main --detach"],
+    load: () => import("./commands/land.ts"),
+  },
+  {
+    usage: "diff <plan-or-task> [task]",
+    group: landing,
+    description: "Show a task's changes: live in its workspace, or as they were queued, landed or saved",
+    examples: ["muster diff docs", "muster diff plan-7f3k9q2m docs --json"],
+    worksWhenDown: true,
+    load: () => import("./commands/diff.ts"),
+  },
+  {
+    usage: "revert <plan-or-task> [task]",
+    group: landing,
+    description: `Undo a task that landed, through the queue\n${exitCodes}`,
+    options: { ...gate, ...detach, ...wait },
+    examples: ["muster revert docs", "muster revert plan-7f3k9q2m docs"],
+    load: () => import("./commands/revert.ts"),
+  },
+  {
+    usage: "workspaces",
+    group: landing,
+    description: "List this repository's workspaces, with their size and why each is kept",
+    examples: ["muster workspaces"],
+    worksWhenDown: true,
+    load: () => import("./commands/workspaces.ts"),
+  },
+  {
+    usage: "rescue [task-or-workspace]",
+    group: landing,
+    description: "List saved work that did not land, or put some on a new branch",
+    options: { "--branch <name>": "the new branch (default: rescue-TASK)" },
+    examples: ["muster rescue", "muster rescue docs --branch docs-by-hand"],
+    worksWhenDown: true,
+    load: () => import("./commands/rescue.ts"),
+  },
+  {
+    usage: "gc",
+    group: landing,
+    description:
+      "Clear kept folders, and drop the refs, branches and records of landed work\nWork that did not land stays, however old it is, unless --discard names it.",
+    options: {
+      "--dry-run": "say what would go, and change nothing",
+      "--discard <workspace>": "delete the folder and saved work of the workspace with this id (repeatable)",
+    },
+    examples: ["muster gc --dry-run", "muster gc --discard workspace-7f3k9q2m4hq8w2zc"],
+    worksWhenDown: true,
+    load: () => import("./commands/gc.ts"),
   },
   {
     usage: "requests",

@@ -136,6 +136,10 @@ export const commandTypes = {
     input: z.object({ site, workspaceId: id, landed: commit.nullable() }),
     result: outcome("stopped").extend({ savedRef: z.string().nullable(), keptBecause: z.string().nullable() }),
   },
+  "workspace.clear": {
+    input: z.object({ site, workspaceId: id, landed: commit.nullable(), discard: z.boolean() }),
+    result: outcome("stopped").extend({ savedRef: z.string().nullable(), keptBecause: z.string().nullable() }),
+  },
   "target.check": {
     input: z.object({ site, checks, green: z.array(commit) }),
     /** The tree is null if it was one of the green ones, and so was not tested. */

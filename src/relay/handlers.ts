@@ -2,7 +2,7 @@
 
 import type { OperationName } from "../protocol/operations/index.ts";
 import { accessHandlers } from "./access/index.ts";
-import { agentCommandEnds, agentHandlers } from "./agents/index.ts";
+import { agentCommandEnds, agentHandlers, workspaceUpkeepEnds, workspaceUpkeepHandlers } from "./agents/index.ts";
 import { artifactHandlers } from "./artifacts/index.ts";
 import type { Handlers } from "./call.ts";
 import { historyHandlers } from "./history/index.ts";
@@ -12,7 +12,7 @@ import { finishPlanIfOver, planCommandEnds, planHandlers } from "./plans/index.t
 import { requestHandlers } from "./requests/index.ts";
 import { runnerHandlers } from "./runners/index.ts";
 
-const commandEnds = { ...agentCommandEnds, ...landingCommandEnds, ...planCommandEnds };
+const commandEnds = { ...agentCommandEnds, ...landingCommandEnds, ...planCommandEnds, ...workspaceUpkeepEnds };
 
 export const handlers: Handlers<OperationName> = {
   ...accessHandlers,
@@ -23,5 +23,6 @@ export const handlers: Handlers<OperationName> = {
   ...planHandlers,
   ...queueHandlers,
   ...requestHandlers,
+  ...workspaceUpkeepHandlers,
   ...runnerHandlers(commandEnds, finishPlanIfOver),
 };

@@ -6,11 +6,13 @@ import { moveTarget } from "./landing/move-target.ts";
 import { stackBatch } from "./landing/stack.ts";
 import { watchHeld } from "./landing/watch.ts";
 import { runTurn } from "./turns/run-turn.ts";
+import { clearWorkspace } from "./workspaces/clear.ts";
 import { createWorkspace } from "./workspaces/create.ts";
 import { retireWorkspace } from "./workspaces/retire.ts";
 import { submitWorkspace } from "./workspaces/submit.ts";
 
 export const executors: { [Type in CommandType]: Executor<Type> } = {
+  "workspace.clear": clearWorkspace,
   "workspace.create": createWorkspace,
   "workspace.submit": submitWorkspace,
   "turn.run": runTurn,

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { eventually, machineWith, statuses } from "../support/machine.ts";
+import { inTerminal } from "../support/terminal.ts";
 
 const adding = (id) => ({ id, run: `echo ${id} > ${id}.txt` });
 
@@ -69,6 +70,15 @@ describe("muster review", () => {
       expect(await machine.muster("review", "one", ...flags), flags.join(" ")).toMatchObject({ code: 2 });
     }
     await machine.json("review", "one", "--approve", review.commit.slice(0, 7));
+    expect(statuses(await plan.done)).toEqual({ one: "landed" });
+  });
+
+  test("asks on a terminal, after the diff", async () => {
+    const { machine, plan } = await inReview();
+    const terminal = inTerminal(machine, ["review", "one"]);
+    await terminal.shows(/\+one.*\[y\] to approve/s);
+    terminal.type("y\r");
+    await terminal.exitsWith(0);
     expect(statuses(await plan.done)).toEqual({ one: "landed" });
   });
 

@@ -32,8 +32,10 @@ const reads = [
   "rules.list",
   "logs.read",
   "runners.list",
+  "workspaces.history",
 ];
 const writes = [
+  "workspaces.clear",
   ...[...mail, "messages.broadcast", "agents.create", "agents.attach"],
   ...["plans.create", "plans.cancel", "plans.retry", "requests.answer", "rules.delete"],
 ];

@@ -97,7 +97,7 @@ async function show(context: Context, review: Review, name: string): Promise<voi
   const diff = await diffOf(context, review);
   // The reasons come last, where a long diff does not push them off the screen.
   const detail = review.detail.replace(/\n*`muster review \S+` shows the diff\.$/, "");
-  const lines = [...diffLines(diff, out.colors), "", ...requestLines({ ...review, detail }, out.colors)];
+  const lines = [diffLines(diff, out.colors).join("\n"), "", ...requestLines({ ...review, detail }, out.colors)];
   const howToJudge = `Answer with \`muster review ${name}\` and --approve ${shortCommit(review.commit)}, --reject or --changes "text".`;
 
   if (out.json || !process.stdin.isTTY || !process.stdout.isTTY) {

@@ -9,6 +9,7 @@ import { planOperations } from "./plans.ts";
 import { queueOperations } from "./queue.ts";
 import { requestOperations } from "./requests.ts";
 import { runnerOperations } from "./runners.ts";
+import { workspaceUpkeepOperations } from "./workspace-upkeep.ts";
 
 export { type Operation, pathFields } from "./operation.ts";
 
@@ -24,6 +25,7 @@ export const operations = {
   ...requestOperations,
   ...historyOperations,
   ...runnerOperations,
+  ...workspaceUpkeepOperations,
 };
 
 export type OperationName = keyof typeof operations;

@@ -25,4 +25,5 @@ export {
   stopOverdueTurns,
   usageByTask,
 } from "./turns.ts";
+export { workspaceUpkeepEnds, workspaceUpkeepHandlers } from "./workspace-upkeep.ts";
 export { findUnfinishedRef, listWorkspaces, showWorkspace, updateWorkspace, workspaceAddress } from "./workspaces.ts";

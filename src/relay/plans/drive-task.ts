@@ -13,7 +13,7 @@ import { fromJson, type TaskRow } from "../store/tables.ts";
 import { failTask } from "./finish-task.ts";
 import { type NextStep, nextStep } from "./next-step.ts";
 import { instructions, personsAnswer } from "./prompts.ts";
-import { isCommand, providerOf, type TaskInPlan, termsOf, updateTask } from "./queries.ts";
+import { isCommand, onlyCarries, providerOf, type TaskInPlan, termsOf, updateTask } from "./queries.ts";
 import { startTask } from "./scheduler.ts";
 
 export function agentOf(tx: Transaction, task: TaskRow): Promise<Spawned> {
@@ -76,7 +76,7 @@ export async function handIn(
       summary: message ?? summary ?? task.summary,
       ownMessage: null,
       title: task.provider === "command" ? `Run the task ${task.taskId}` : firstLine(work, 500),
-      description: work,
+      description: onlyCarries(task) ? "" : work,
       trailers: {
         "Muster-Plan": plan.id,
         "Muster-Task": task.taskId,

@@ -10,7 +10,7 @@ import { withdrawRequests } from "../requests/index.ts";
 import type { Transaction } from "../store/store.ts";
 import { fromJson, type Tables, type TaskRow } from "../store/tables.ts";
 import { finishPlanIfOver } from "./finish-plan.ts";
-import { updateTask } from "./queries.ts";
+import { onlyCarries, updateTask } from "./queries.ts";
 import { scheduleTasks } from "./scheduler.ts";
 
 /** Time for an agent whose work has landed to end its turn by itself, so that its cost is reported. One with mail to answer keeps its whole turn. */
@@ -93,7 +93,8 @@ export async function cancelDependants(tx: Transaction, root: TaskRow): Promise<
 }
 
 export async function failTask(tx: Transaction, task: TaskRow, reason: string): Promise<void> {
-  const next = `See \`muster logs ${task.taskId}\`, then \`muster retry ${task.taskId}\`.`;
+  const retry = onlyCarries(task) ? "" : `, then \`muster retry ${task.taskId}\``;
+  const next = `See \`muster logs ${task.taskId}\`${retry}.`;
   await abandonTask(tx, task, "failed", `${reason}\n\n${next}`);
   await cancelDependants(tx, task);
 }

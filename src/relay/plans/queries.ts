@@ -108,3 +108,9 @@ export function termsOf(plan: PlanRow): Terms {
     protection: { protect, guardTests: land.guardTests },
   };
 }
+
+/** It only carries an existing commit into the queue, as for `muster land`, so running it again changes nothing. */
+export function onlyCarries({ provider, spec }: TaskRow): boolean {
+  const { work, from } = fromJson(spec);
+  return provider === "command" && work === "true" && from !== undefined;
+}

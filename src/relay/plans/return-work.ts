@@ -9,7 +9,7 @@ import { fromJson } from "../store/tables.ts";
 import { agentOf, askPerson, continueTask } from "./drive-task.ts";
 import { failTask } from "./finish-task.ts";
 import { conflictFeedback, gateFeedback, reviewFeedback, stewardBrief } from "./prompts.ts";
-import { isCommand, type TaskInPlan, updateTask, upstreamOf } from "./queries.ts";
+import { isCommand, onlyCarries, type TaskInPlan, updateTask, upstreamOf } from "./queries.ts";
 import { scheduleTasks, startTask } from "./scheduler.ts";
 
 /** A reason is read in a summary. The whole output is in the log. */
@@ -85,6 +85,8 @@ export async function returnConflict(
     tx.emit("agent.notice", task, { text: `${outOfAttempts(held, reason)} A steward takes it over.` });
     return callSteward(tx, held, steward, stewardBrief(feedback));
   }
+
+  if (onlyCarries(task)) return failTask(tx, task, reason);
 
   await updateTask(tx, task, { feedback: isCommand(task) ? null : feedback, feedbackSent: 1 });
   const choices = "Approve to have it tried once more, or deny to give it up. Its work is saved either way.";

@@ -27,7 +27,9 @@ async function findReasonToKeep(
 
   const nested = await saveSubmodules(repository, repository.git.in(path), id, leftBySetup);
   if (nested.length > 0) return `It holds work in other repositories, which a ref cannot save: ${listSome(nested)}.`;
-  if (ignoredOutput.length > 0) return `The task wrote only files that git ignores: ${listSome(ignoredOutput)}.`;
+
+  const stillThere = ignoredOutput.filter((file) => existsSync(join(path, file)));
+  if (stillThere.length > 0) return `The task wrote only files that git ignores: ${listSome(stillThere)}.`;
   return undefined;
 }
 

@@ -1,0 +1,33 @@
+import { MusterError } from "../protocol/errors.ts";
+import type { WorkspaceHistory } from "../protocol/operations/workspace-upkeep.ts";
+import { suggest } from "../protocol/suggest.ts";
+import type { PlanView, TaskView } from "../protocol/views.ts";
+import type { Context } from "./context.ts";
+import { findPlan } from "./find-plan.ts";
+import { readHistory } from "./holdings.ts";
+
+export interface FoundTask {
+  plan: PlanView;
+  task: TaskView;
+  /** Oldest first. */
+  workspaces: WorkspaceHistory[];
+  /** Its changes on the target, if it has landed. */
+  landing: { base: string; candidate: string } | undefined;
+}
+
+/** Reads `[plan] task`. */
+export async function findTask(context: Context, args: string[]): Promise<FoundTask> {
+  const { planId, taskId } = await findPlan(context, args);
+  const plan = await context.client.call("plans.get", { planId });
+  const task = plan.tasks.find(({ id }) => id === taskId);
+  if (!task) {
+    const ids = plan.tasks.map(({ id }) => id);
+    const message = taskId === undefined ? `Name a task of ${planId}.` : `${planId} has no task "${taskId}".`;
+    throw new MusterError("not_found", message, suggest(taskId ?? "", ids));
+  }
+
+  const workspaces = await readHistory(context, { repositoryId: plan.repositoryId, planId, taskId: task.id });
+  const submissions = workspaces.flatMap((workspace) => workspace.submissions);
+  const { base, candidate } = submissions.findLast(({ status }) => status === "landed") ?? {};
+  return { plan, task, workspaces, landing: base && candidate ? { base, candidate } : undefined };
+}
