@@ -8,6 +8,7 @@ import { watchHeld } from "./landing/watch.ts";
 import { runTurn } from "./turns/run-turn.ts";
 import { clearWorkspace } from "./workspaces/clear.ts";
 import { createWorkspace } from "./workspaces/create.ts";
+import { recycleWorkspace } from "./workspaces/recycle.ts";
 import { retireWorkspace } from "./workspaces/retire.ts";
 import { submitWorkspace } from "./workspaces/submit.ts";
 
@@ -15,6 +16,7 @@ export const executors: { [Type in CommandType]: Executor<Type> } = {
   "workspace.clear": clearWorkspace,
   "workspace.create": createWorkspace,
   "workspace.submit": submitWorkspace,
+  "workspace.recycle": recycleWorkspace,
   "turn.run": runTurn,
   "target.check": checkTarget,
   "landing.stack": stackBatch,

@@ -33,11 +33,14 @@ const reads = [
   "logs.read",
   "runners.list",
   "workspaces.history",
+  "queues.list",
+  "submissions.list",
 ];
 const writes = [
   "workspaces.clear",
   ...[...mail, "messages.broadcast", "agents.create", "agents.attach"],
   ...["plans.create", "plans.cancel", "plans.retry", "requests.answer", "rules.delete"],
+  ...["queues.pause", "queues.resume", "submissions.bump"],
 ];
 const ofAgents = [...browsing, ...mail, "questions.ask", "agents.heartbeat", "agents.leave"];
 const reach = {
