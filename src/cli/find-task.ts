@@ -27,7 +27,8 @@ export async function findTask(context: Context, args: string[]): Promise<FoundT
   }
 
   const workspaces = await readHistory(context, { repositoryId: plan.repositoryId, planId, taskId: task.id });
-  const submissions = workspaces.flatMap((workspace) => workspace.submissions);
-  const { base, candidate } = submissions.findLast(({ status }) => status === "landed") ?? {};
+  // A persistent agent's workspace serves several tasks, so its submissions are not all this one's.
+  const { submissions } = await context.client.call("submissions.list", { planId, taskId: task.id, status: "landed" });
+  const { base, candidate } = submissions[0] ?? {};
   return { plan, task, workspaces, landing: base && candidate ? { base, candidate } : undefined };
 }
