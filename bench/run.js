@@ -2,16 +2,21 @@
 
 import { cpus } from "node:os";
 import { inbox } from "./inbox.js";
+import { landing } from "./landing.js";
+import { largeRepository } from "./large-repository.js";
 import { latency } from "./latency.js";
 import { median } from "./support/rounds.js";
 import { cleanUp } from "./support/scratch.js";
 import { throughput } from "./throughput.js";
 
-/** Each resolves to rows: a figure is `{ name, samples, unit }`, and a target `{ name, ratio, atLeast | atMost }`. */
-const benchmarks = { throughput, latency, inbox };
+/**
+ * Each resolves to rows: a figure is `{ name, samples, unit }`, and a target `{ name, ratio, atLeast | atMost }`.
+ * A target may have an `amount` and a `unit` in place of the ratio.
+ */
+const benchmarks = { throughput, latency, inbox, landing, "large-repository": largeRepository };
 
-function isMissed({ ratio, atLeast = 0, atMost = Number.POSITIVE_INFINITY }) {
-  return ratio !== undefined && !(ratio >= atLeast && ratio <= atMost);
+function isMissed({ ratio, amount = ratio, atLeast = 0, atMost = Number.POSITIVE_INFINITY }) {
+  return amount !== undefined && !(amount >= atLeast && amount <= atMost);
 }
 
 function rounded(number) {
@@ -19,14 +24,14 @@ function rounded(number) {
 }
 
 function cellsOf(row) {
-  const { name, samples, unit, ratio, atLeast, atMost } = row;
+  const { name, samples, unit = "×", ratio, amount = ratio, atLeast, atMost } = row;
   if (samples) {
     const range = `${rounded(Math.min(...samples))} to ${rounded(Math.max(...samples))}`;
-    return [name, `${rounded(median(samples))} ${unit}`, `rounds: ${range}`];
+    return [name, `${rounded(median(samples))} ${unit}`, samples.length > 1 ? `rounds: ${range}` : ""];
   }
 
   const target = atLeast === undefined ? `at most ${atMost}` : `at least ${atLeast}`;
-  return [name, `${rounded(ratio)} ×`, `${isMissed(row) ? "MISSED" : "met"}: ${target}`];
+  return [name, `${rounded(amount)} ${unit}`, `${isMissed(row) ? "MISSED" : "met"}: ${target}`];
 }
 
 async function run(name) {
