@@ -40,7 +40,11 @@ export const eventData = {
   "agent.online": named,
   "agent.offline": named,
   "agent.notice": z.object({ text: z.string() }),
-  "agent.stopped": named.extend({ savedRef: z.string().nullable(), keptBecause: z.string().nullable() }),
+  "agent.stopped": named.extend({
+    savedRef: z.string().nullable(),
+    keptBecause: z.string().nullable(),
+    shared: z.boolean().optional(),
+  }),
 
   "workspace.created": z.object({ branch: z.string(), base: z.string(), inherited: z.boolean() }),
   "workspace.recycled": z.object({ base: z.string().nullable().describe("Null if it was left as it was.") }),
@@ -79,6 +83,10 @@ export const eventData = {
   "channel.changed": z.object({ channel: z.string(), change: z.string() }),
   "mail.waiting": z.object({}),
   "mail.unanswered": z.object({ by: z.array(z.string()) }),
+
+  "conflict.forecast": z.object({ other: z.string(), paths: z.array(z.string()) }),
+  "claim.taken": z.object({ paths: z.array(z.string()), shared: z.boolean() }),
+  "claim.ended": z.object({ paths: z.array(z.string()), expired: z.boolean() }),
 
   "artifact.stored": restricted.extend({ id: z.string() }),
 

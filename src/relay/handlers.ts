@@ -5,6 +5,8 @@ import { accessHandlers } from "./access/index.ts";
 import { agentCommandEnds, agentHandlers, workspaceUpkeepEnds, workspaceUpkeepHandlers } from "./agents/index.ts";
 import { artifactHandlers } from "./artifacts/index.ts";
 import type { Handlers } from "./call.ts";
+import { claimHandlers } from "./claims/index.ts";
+import { forecastHandlers } from "./forecast/index.ts";
 import { historyHandlers } from "./history/index.ts";
 import { landingCommandEnds, queueHandlers } from "./landing/index.ts";
 import { mailHandlers } from "./mail/index.ts";
@@ -18,6 +20,8 @@ export const handlers: Handlers<OperationName> = {
   ...accessHandlers,
   ...agentHandlers,
   ...artifactHandlers,
+  ...claimHandlers,
+  ...forecastHandlers,
   ...historyHandlers,
   ...mailHandlers,
   ...planHandlers,

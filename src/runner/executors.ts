@@ -10,6 +10,7 @@ import { clearWorkspace } from "./workspaces/clear.ts";
 import { createWorkspace } from "./workspaces/create.ts";
 import { recycleWorkspace } from "./workspaces/recycle.ts";
 import { retireWorkspace } from "./workspaces/retire.ts";
+import { leaveCheckout } from "./workspaces/shared.ts";
 import { submitWorkspace } from "./workspaces/submit.ts";
 
 export const executors: { [Type in CommandType]: Executor<Type> } = {
@@ -26,6 +27,8 @@ export const executors: { [Type in CommandType]: Executor<Type> } = {
 
   async "agent.stop"(job, input) {
     await job.sessions.end(input.workspaceId);
+    if (leaveCheckout(job.home, input.workspaceId))
+      return { outcome: "stopped", savedRef: null, keptBecause: null, shared: true };
     return retireWorkspace(job, input);
   },
 

@@ -3,6 +3,8 @@ import { accessOperations } from "./access.ts";
 import { agentOperations } from "./agents.ts";
 import { artifactOperations } from "./artifacts.ts";
 import { channelOperations } from "./channels.ts";
+import { claimOperations } from "./claims.ts";
+import { forecastOperations } from "./forecast.ts";
 import { historyOperations } from "./history.ts";
 import { messageOperations } from "./messages.ts";
 import { planOperations } from "./plans.ts";
@@ -20,6 +22,8 @@ export const operations = {
   ...messageOperations,
   ...channelOperations,
   ...artifactOperations,
+  ...claimOperations,
+  ...forecastOperations,
   ...planOperations,
   ...queueOperations,
   ...requestOperations,

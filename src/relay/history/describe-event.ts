@@ -33,7 +33,8 @@ const descriptions: { [Type in EventType]: (data: EventData<Type>) => string } =
   "agent.online": ({ name }) => `${name} is back`,
   "agent.offline": ({ name }) => `${name} has gone offline`,
   "agent.notice": ({ text }) => line(text),
-  "agent.stopped": ({ savedRef, keptBecause }) => {
+  "agent.stopped": ({ savedRef, keptBecause, shared }) => {
+    if (shared) return "left your checkout";
     if (keptBecause) return `its workspace was kept: ${line(keptBecause)}`;
     return savedRef ? `work that did not land is saved as ${savedRef}` : "its workspace was removed";
   },
@@ -78,6 +79,10 @@ const descriptions: { [Type in EventType]: (data: EventData<Type>) => string } =
   "channel.changed": ({ channel, change }) => `${change} ${channel}`,
   "mail.waiting": () => "has mail",
   "mail.unanswered": ({ by }) => `stopped waiting for a reply from ${listSome(by)}`,
+
+  "conflict.forecast": ({ other, paths }) => `is heading for a conflict with ${other} in ${listSome(paths)}`,
+  "claim.taken": ({ paths, shared }) => `claimed ${listSome(paths)}${shared ? ", shared" : ""}`,
+  "claim.ended": ({ paths, expired }) => `its claim on ${listSome(paths)} ${expired ? "expired" : "ended"}`,
 
   "artifact.stored": ({ id }) => `stored the artifact ${id}`,
 

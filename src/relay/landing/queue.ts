@@ -6,10 +6,11 @@ import { issueCommand, withdrawCommands } from "../runners/index.ts";
 import type { Transaction } from "../store/store.ts";
 import { fromJson, type QueueRow, type SubmissionRow, toJson } from "../store/tables.ts";
 import { batchSize, withVerdict } from "./batch-size.ts";
+import { holdClaimed } from "./claim-holds.ts";
 import { afterPass, type BaseState, type Batch, cutBatch, type Failure, nextStep } from "./next-step.ts";
 import { holdSubmission, markFailed } from "./outcomes.ts";
 import { findQueue, listInQueue, openQueue, type QueueKey, updateQueue, updateSubmission, workOf } from "./queries.ts";
-import { checksKey, isGreen } from "./verdicts.ts";
+import { checksKey, isGreen, redMark } from "./verdicts.ts";
 
 /** A repository's gates and moves run one at a time, since its tests may share ports or a database. */
 export function gateLane(repositoryId: string): string {
@@ -33,7 +34,7 @@ function batchKey(submission: SubmissionRow): string {
 }
 
 async function startBatch(tx: Transaction, queue: QueueRow): Promise<void> {
-  const waiting = await listInQueue(tx.db, queue, ["queued"]);
+  const waiting = await holdClaimed(tx, queue, await listInQueue(tx.db, queue, ["queued"]));
   const [first] = waiting;
   if (!first) return;
 
@@ -76,7 +77,7 @@ async function trimBatch(
 
 async function stateOfBase(tx: Transaction, queue: QueueRow, batch: Batch, lowest: SubmissionRow): Promise<BaseState> {
   if (lowest.judgeAnyway) return "ignored";
-  if (queue.redTree === batch.baseTree) return "red";
+  if (queue.redTree === redMark(fromJson(lowest.terms), batch.baseTree)) return "red";
   return (await isGreen(tx, fromJson(lowest.terms), batch.baseTree)) ? "green" : "unknown";
 }
 
