@@ -102,9 +102,11 @@ export async function listHoldings(context: Context, { git, location }: Checkout
     const names = refsOf(workspace, refs);
     const branch = branchRef(workspace.branch ?? "");
     const isLastHolder = refs.has(branch) && lastHolders.get(workspace.branch) === workspace.id;
-    if (isLastHolder && !(await isPersonsBranch(git, branch))) names.push(branch);
+    // A workspace in the person's checkout has no record, and its branch is theirs as a borrowed one is.
+    const record = findFolder(home, workspace.id);
+    if (isLastHolder && record && !record.borrowed && !(await isPersonsBranch(git, branch))) names.push(branch);
 
-    const path = findFolder(home, workspace.id)?.path;
+    const path = record?.path;
     const held = names.map((name) => ({ name, commit: refs.get(name) ?? "" }));
     holdings.push({
       ...workspace,

@@ -12,6 +12,7 @@ import type { Home } from "../local/home.ts";
 export interface WorkspaceFolder {
   path: string;
   branch: string;
+  borrowed?: boolean;
   ready: boolean;
   leftBySetup: Record<string, string>;
   included?: string[];

@@ -84,3 +84,12 @@ test("gc clears a kept folder once it can be saved, and keeps what was saved bef
   expect(existsSync(givenUp.folder)).toBe(false);
   expect((await machine.json("workspaces")).workspaces).toMatchObject([{ task: "mended", kept: "saved ref" }]);
 });
+
+test("gc leaves a branch of the person's own that a task worked on", async () => {
+  const machine = machineWith();
+  machine.git("update-ref", "refs/heads/agent/mine", "main");
+  await machine.runPlan([{ id: "on", run: "touch a", resumeWorkspace: { branch: "agent/mine", mode: "existing" } }]);
+
+  expect((await machine.json("gc")).records).toHaveLength(1);
+  expect(refsOf(machine)).toEqual(["refs/heads/agent/mine", "refs/heads/main"]);
+});

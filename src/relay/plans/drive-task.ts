@@ -12,8 +12,8 @@ import type { Transaction } from "../store/store.ts";
 import { fromJson, type TaskRow } from "../store/tables.ts";
 import { completeTask, failTask } from "./finish-task.ts";
 import { type NextStep, nextStep } from "./next-step.ts";
-import { isCommand, onlyCarries, providerOf, type TaskInPlan, termsOf, updateTask } from "./queries.ts";
 import { instructions, personsAnswer, sharedInstructions } from "./prompts.ts";
+import { isCommand, onlyCarries, providerOf, type TaskInPlan, termsOf, updateTask } from "./queries.ts";
 import { startTask } from "./scheduler.ts";
 
 export function agentOf(tx: Transaction, task: TaskRow): Promise<Spawned> {
