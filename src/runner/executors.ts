@@ -6,6 +6,7 @@ import { moveTarget } from "./landing/move-target.ts";
 import { stackBatch } from "./landing/stack.ts";
 import { watchHeld } from "./landing/watch.ts";
 import { runTurn } from "./turns/run-turn.ts";
+import { clearWorkspace } from "./workspaces/clear.ts";
 import { createWorkspace } from "./workspaces/create.ts";
 import { recycleWorkspace } from "./workspaces/recycle.ts";
 import { retireWorkspace } from "./workspaces/retire.ts";
@@ -13,6 +14,7 @@ import { leaveCheckout } from "./workspaces/shared.ts";
 import { submitWorkspace } from "./workspaces/submit.ts";
 
 export const executors: { [Type in CommandType]: Executor<Type> } = {
+  "workspace.clear": clearWorkspace,
   "workspace.create": createWorkspace,
   "workspace.submit": submitWorkspace,
   "workspace.recycle": recycleWorkspace,

@@ -32,10 +32,12 @@ const reads = [
   "rules.list",
   "logs.read",
   "runners.list",
+  "workspaces.history",
   "queues.list",
   "submissions.list",
 ];
 const writes = [
+  "workspaces.clear",
   ...[...mail, "messages.broadcast", "agents.create", "agents.attach"],
   ...["plans.create", "plans.cancel", "plans.retry", "requests.answer", "rules.delete"],
   ...["queues.pause", "queues.resume", "submissions.bump"],
