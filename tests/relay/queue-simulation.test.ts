@@ -100,6 +100,14 @@ async function storm(world, random, waived, trace) {
     const isAtMove = runnable.some(({ type }) => type === "landing.move");
     if (runnable.length === 0 && (await world.plan.view()).status !== "running") return;
 
+    // A cancel under other layers is rare by chance alone, and must take the work out of all of them.
+    const [lowest, ...above] = runnable.find(({ type }) => type === "landing.check")?.input.tasks ?? [];
+    if (above.length > 0 && random.chance(0.15)) {
+      trace.push("cancel the lowest layer");
+      await world.cancel(lowest).catch(allowRefusal);
+      continue;
+    }
+
     // Upsets are spent where they matter, and most of all around a move.
     if (runnable.length > 0 && !random.chance(isAtMove ? 0.4 : isLanding ? 0.12 : 0.03)) {
       // Work mostly comes faster than the queue takes it, so that batches form.
