@@ -16,6 +16,7 @@ import { count, listSome } from "../protocol/text.ts";
 import { type Checkout, checkIdentity } from "./checkout.ts";
 import { chooseProvider } from "./choose-providers.ts";
 import type { Context } from "./context.ts";
+import { fetchUpstream } from "./destination.ts";
 import { plain } from "./output.ts";
 import { type ConfigFlags, pinConfig, readRepositoryConfig } from "./pin-config.ts";
 import { parseInputs } from "./read-plan.ts";
@@ -81,6 +82,9 @@ export async function startPlan(
   const flag = provider?.toLowerCase();
   const picked = chooseProvider({ home: readHomeConfig(home), config: configFile, plan: file, flag });
 
+  const upstream = config.land.to === "local" ? undefined : await fetchUpstream(checkout.git, config);
+  if (upstream) config.land.remote = upstream.remote;
+
   await startServices(context);
   const repositoryId = registerRepository(home, checkout.location);
   const newPlan = { repositoryId, runnerId: runnerIdOf(home), plan, inputs };
@@ -95,6 +99,7 @@ export async function startPlan(
   const { bold, dim, yellow } = out.colors;
   const gate = config.gate === null ? yellow("with no gate") : `through the gate: ${plain(config.gate)}`;
   out.progress(`${bold(id)}: ${count(plan.tasks.length, "task")} for ${plain(config.target)}, ${gate}`);
+  if (upstream?.warning) out.progress(yellow(plain(upstream.warning)));
   if (picked) out.progress(dim(`Using ${picked}, which is installed. --provider picks another.`));
 
   const uncommitted = await uncommittedPaths(checkout);

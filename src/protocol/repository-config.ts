@@ -35,7 +35,8 @@ const shared = {
   provider: providerName.optional(),
   land: section({
     strategy: oneOf(strategies).default("squash"),
-    to: oneOf(["local"]).default("local"),
+    to: oneOf(["local", "push"]).default("local"),
+    remote: text(250).optional(),
     batch: wholeNumber(1, 1000).default(16),
     review: reviewers.default([]),
     guardTests: flag.default(true),

@@ -4,6 +4,7 @@ import type { LimitFunction } from "p-limit";
 import { type Environment, loadEnvironment } from "../local/environment.ts";
 import { branchRef, Git } from "../local/git.ts";
 import type { Home } from "../local/home.ts";
+import { fetchBranch, trackingRef } from "../local/remote-branch.ts";
 import { locateRepository, type RepositoryLocation } from "../local/repositories.ts";
 import type {
   Command,
@@ -45,6 +46,7 @@ export interface Repository extends RepositoryLocation {
   /** git in the main worktree. */
   git: Git;
   target: string;
+  remote?: string | undefined;
   environment: Environment;
   worktrees: WorktreeSettings;
 }
@@ -53,15 +55,15 @@ const plainWorktrees: WorktreeSettings = { env: {}, teardown: null, setupInputs:
 
 export function openRepository(
   home: Home,
-  { repositoryId, target, environmentId, worktrees = plainWorktrees }: Site,
+  { repositoryId, target, remote, environmentId, worktrees = plainWorktrees }: Site,
 ): Repository {
   const location = locateRepository(home, repositoryId);
   const environment = loadEnvironment(home, environmentId);
-  return { ...location, target, environment, worktrees, git: new Git(location.checkout, environment.variables) };
+  return { ...location, target, remote, environment, worktrees, git: new Git(location.checkout, environment.variables) };
 }
 
-export function targetRef({ target }: Pick<Repository, "target">): string {
-  return branchRef(target);
+export function targetRef({ target, remote }: Pick<Repository, "target" | "remote">): string {
+  return remote === undefined ? branchRef(target) : trackingRef({ remote, branch: target });
 }
 
 export async function targetCommit(repository: Repository): Promise<string> {
@@ -69,4 +71,14 @@ export async function targetCommit(repository: Repository): Promise<string> {
   const commit = await git.commitOf(targetRef(repository));
   if (commit) return commit;
   throw new MusterError("not_found", `The target branch "${target}" is gone.`, "Create it again to go on.");
+}
+
+/** The target's commit, as its remote has it now if it has one. */
+export async function fetchTarget(repository: Repository, signal: AbortSignal): Promise<string> {
+  const { git, target, remote } = repository;
+  if (remote === undefined) return targetCommit(repository);
+
+  const commit = await fetchBranch(git, { remote, branch: target }, signal);
+  if (commit) return commit;
+  throw new MusterError("not_found", `The target branch "${target}" is gone from ${remote}.`, "Push it again to go on.");
 }

@@ -80,9 +80,14 @@ export function isCommand(task: Pick<TaskRow, "provider" | "steward">): boolean 
   return providerOf(task) === "command";
 }
 
+function remoteOf({ to, remote = "origin" }: PinnedConfig["land"]): string | undefined {
+  return to === "local" ? undefined : remote;
+}
+
 /** The target, as an agent names it to git. */
-export function upstreamOf({ target }: PinnedConfig): string {
-  return target;
+export function upstreamOf({ target, land }: PinnedConfig): string {
+  const remote = remoteOf(land);
+  return remote === undefined ? target : `${remote}/${target}`;
 }
 
 /** Where a plan's work lands, and what it must pass. */
@@ -97,7 +102,7 @@ export function termsOf(plan: PlanRow): Terms {
   };
 
   return {
-    site: { repositoryId: plan.repositoryId, target, environmentId, worktrees },
+    site: { repositoryId: plan.repositoryId, target, remote: remoteOf(land), environmentId, worktrees },
     checks: {
       setup: setup ? { run: setup, timeoutMs: toMs(timeouts.setup) } : null,
       gate: gate ? { run: gate, timeoutMs: toMs(timeouts.gate) } : null,

@@ -1,6 +1,6 @@
 import type { Checks } from "../../protocol/commands.ts";
 import { listSome, shortCommit } from "../../protocol/text.ts";
-import { type Executor, type Job, openRepository, type Repository, targetCommit } from "../job.ts";
+import { type Executor, fetchTarget, type Job, openRepository, type Repository } from "../job.ts";
 import { type ChecksFailure, runChecks } from "./run-checks.ts";
 
 /** Waits for one of the machine's gate slots. A job that is withdrawn meanwhile does not wait on. */
@@ -29,7 +29,7 @@ function runInSlot(
 
 export const checkTarget: Executor<"target.check"> = async (job, { site, checks, green }) => {
   const repository = openRepository(job.home, site);
-  const commit = await targetCommit(repository);
+  const commit = await fetchTarget(repository, job.signal);
   const tree = await repository.git.treeOf(commit);
   if (green.includes(tree)) return { outcome: "passed", tree: null };
 

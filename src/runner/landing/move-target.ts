@@ -19,6 +19,7 @@ import {
   refLockOf,
 } from "./obstacles.ts";
 import { alreadyShows, findOverlap, type Move } from "./overlap.ts";
+import { pushTarget } from "./push-target.ts";
 import { moveUnderLock } from "./ref-lock.ts";
 
 type Blocked = Extract<CommandResult<"landing.move">, { outcome: "obstructed" }>["blocked"];
@@ -105,9 +106,12 @@ async function findBlocked(
   return blocked.length > 0 ? blocked : layers.map(({ submissionId }) => ({ submissionId, reason: obstacle.reason }));
 }
 
-export const moveTarget: Executor<"landing.move"> = async ({ home, signal }, input) => {
+export const moveTarget: Executor<"landing.move"> = async (job, input) => {
+  const { home, signal } = job;
   const { site, base, layers } = input;
   const repository = openRepository(home, site);
+  if (site.remote) return pushTarget(job, repository, site.remote, input);
+
   const result = await settleMove(repository, { base, candidate: layers.at(-1)?.candidate ?? base }, signal);
   if (typeof result === "string") return { outcome: result };
 

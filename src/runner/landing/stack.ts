@@ -5,7 +5,7 @@ import type { CommandResult, Work } from "../../protocol/commands.ts";
 import { explain } from "../../protocol/errors.ts";
 import type { Strategy } from "../../protocol/repository-config.ts";
 import { clip } from "../../protocol/text.ts";
-import { type Executor, type Job, openRepository, type Repository, targetCommit, targetRef } from "../job.ts";
+import { type Executor, fetchTarget, type Job, openRepository, type Repository, targetCommit, targetRef } from "../job.ts";
 import { type Builder, buildCandidate, type Ground, mergeWork } from "./candidate.ts";
 
 type Result = CommandResult<"landing.stack">["results"][number];
@@ -79,6 +79,7 @@ async function stackOne(builder: Builder, base: Ground, top: Ground, work: Work)
 export const stackBatch: Executor<"landing.stack"> = async (job, { site, strategy, works }) => {
   const { home, signal } = job;
   const repository = openRepository(home, site);
+  if (site.remote) await fetchTarget(repository, signal);
   const { builder, base } = await prepareBuilder(job, repository, strategy);
   const results: Result[] = [];
   let top = base;

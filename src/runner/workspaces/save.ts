@@ -2,15 +2,16 @@
 
 import { existsSync } from "node:fs";
 import { branchRef, type Git } from "../../local/git.ts";
-import type { Repository } from "../job.ts";
+import { type Repository, targetRef } from "../job.ts";
 import { savedRefOf, type WorkspaceRecord } from "./record.ts";
 import { onIndexCopy, stageWork, unfinishedOperation, unstage } from "./staging.ts";
 
 type Parts = Partial<Record<Parameters<typeof savedRefOf>[1], string>>;
 
 /** Whether a commit adds nothing to what has landed. A squash hides that from git, so the record is asked too. */
-export async function hasLanded({ git, target }: Repository, commit: string, landed: string | null): Promise<boolean> {
-  const targetTip = await git.commitOf(branchRef(target));
+export async function hasLanded(repository: Repository, commit: string, landed: string | null): Promise<boolean> {
+  const { git } = repository;
+  const targetTip = await git.commitOf(targetRef(repository));
   if (targetTip && (await git.isAncestor(commit, targetTip))) return true;
   return landed !== null && git.isAncestor(commit, landed);
 }
