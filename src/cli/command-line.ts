@@ -57,6 +57,7 @@ export const commandSpecs: CommandSpec[] = [
       "--target <branch>": "the branch to land on",
       "--gate <command>": "the check that work must pass, in place of the one in muster.yaml",
       "--no-gate": "land work without any check",
+      "--pr": "land on a new branch, and end in one pull request into the target",
       ...detach,
       ...wait,
     },

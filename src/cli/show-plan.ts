@@ -52,11 +52,12 @@ export function totalsLine(view: PlanView): string {
   return `${succeeded} of ${count(view.tasks.length, "task")} ${verb} ${time} (${spent})`;
 }
 
-function taskNotes({ status, reason, summary, savedRef, keptBecause }: TaskView): string[] {
+function taskNotes({ status, reason, summary, pullRequest, savedRef, keptBecause }: TaskView): string[] {
   const notes = [
     // The summary of a task that landed is its commit message. Any other is read here or nowhere.
     status === "done" && summary,
     !isOpen(status) && reason,
+    pullRequest && `Pull request: ${pullRequest}`,
     savedRef && `Work that did not land is saved as ${savedRef}`,
     keptBecause && `Its workspace was kept. ${keptBecause}`,
   ];
@@ -94,6 +95,10 @@ export function planLines(view: PlanView, colors: Colors): string[] {
     ...view.tasks.flatMap((task, index) => [rows[index] ?? "", ...taskNotes(task)]),
     "",
     `${colors.bold(view.id)} on ${plain(view.target)}: ${totalsLine(view)}`,
+    ...(view.pullRequest ? [`Pull request: ${plain(view.pullRequest)}`] : []),
+    ...(view.pullRequestFailure
+      ? [colors.red("The pull request could not be opened or updated."), indent(plain(view.pullRequestFailure))]
+      : []),
     ...(accounts.size > 0 ? [colors.dim(`Paid by ${plain([...accounts].join("; "))}. Costs are list prices.`)] : []),
     ...(view.status === "running" && !view.runnerOnline ? [colors.yellow(runnerAway)] : []),
     ...(view.status === "running" && view.queuePaused ? [colors.yellow(queuePaused)] : []),

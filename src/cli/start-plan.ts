@@ -16,7 +16,7 @@ import { count, listSome } from "../protocol/text.ts";
 import { type Checkout, checkIdentity } from "./checkout.ts";
 import { chooseProvider } from "./choose-providers.ts";
 import type { Context } from "./context.ts";
-import { fetchUpstream } from "./destination.ts";
+import { chooseRoute, withPlanBranch } from "./destination.ts";
 import { plain } from "./output.ts";
 import { type ConfigFlags, pinConfig, readRepositoryConfig } from "./pin-config.ts";
 import { parseInputs } from "./read-plan.ts";
@@ -28,6 +28,7 @@ export interface PlanFlags extends ConfigFlags {
   approvalMode?: string;
   concurrency?: string;
   input?: string[];
+  pr?: boolean;
 }
 
 const outageMs = 60_000;
@@ -70,7 +71,7 @@ export async function startPlan(
 ): Promise<string> {
   const { home, out } = context;
   const configFile = readRepositoryConfig(checkout);
-  const config = await pinConfig(checkout, configFile, flags);
+  const pinned = await pinConfig(checkout, configFile, flags);
   await checkIdentity(checkout);
 
   const { provider, model, approvalMode, concurrency } = flags;
@@ -82,24 +83,26 @@ export async function startPlan(
   const flag = provider?.toLowerCase();
   const picked = chooseProvider({ home: readHomeConfig(home), config: configFile, plan: file, flag });
 
-  const upstream = config.land.to === "local" ? undefined : await fetchUpstream(checkout.git, config);
-  if (upstream) config.land.remote = upstream.remote;
+  const route = await chooseRoute(checkout.git, pinned, flags.pr);
+  const { config, warning } = route;
 
   await startServices(context);
   const repositoryId = registerRepository(home, checkout.location);
-  const newPlan = { repositoryId, runnerId: runnerIdOf(home), plan, inputs };
-  const { id } = await withSavedEnvironment(context, checkout.git.cwd, (environmentId, idempotencyKey) =>
-    context.client.call(
-      "plans.create",
-      { ...newPlan, environmentId, config: { ...config, provider: picked ?? config.provider } },
-      { idempotencyKey },
+  const newPlan = { id: route.cut?.planId, repositoryId, runnerId: runnerIdOf(home), plan, inputs };
+  const { id } = await withPlanBranch(checkout.git, route, () =>
+    withSavedEnvironment(context, checkout.git.cwd, (environmentId, idempotencyKey) =>
+      context.client.call(
+        "plans.create",
+        { ...newPlan, environmentId, config: { ...config, provider: picked ?? config.provider } },
+        { idempotencyKey },
+      ),
     ),
   );
 
   const { bold, dim, yellow } = out.colors;
   const gate = config.gate === null ? yellow("with no gate") : `through the gate: ${plain(config.gate)}`;
   out.progress(`${bold(id)}: ${count(plan.tasks.length, "task")} for ${plain(config.target)}, ${gate}`);
-  if (upstream?.warning) out.progress(yellow(plain(upstream.warning)));
+  if (warning) out.progress(yellow(plain(warning)));
   if (picked) out.progress(dim(`Using ${picked}, which is installed. --provider picks another.`));
 
   const uncommitted = await uncommittedPaths(checkout);

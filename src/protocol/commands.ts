@@ -4,6 +4,7 @@
 import { z } from "zod";
 import { messageParts } from "./commit-message.ts";
 import { approvalMode, id } from "./fields.ts";
+import { destination, remark } from "./pull-requests.ts";
 import { strategies } from "./repository-config.ts";
 import { turnOutcome } from "./statuses.ts";
 
@@ -67,6 +68,9 @@ const work = z.object({
   trailers: z.record(z.string(), z.string()),
 });
 export type Work = z.infer<typeof work>;
+
+const proposal = z.object({ destination, branch: z.string(), work, reopens: z.boolean() });
+export type Proposal = z.infer<typeof proposal>;
 
 const inspection = z.object({
   protect: z.array(z.string()),
@@ -164,10 +168,18 @@ export const commandTypes = {
     result: z.union([outcome("passed"), checksFailed]),
   },
   "landing.move": {
-    input: z.object({ site, base: commit, layers: z.array(z.object({ submissionId: id, candidate: commit })).min(1) }),
+    input: z.object({
+      site,
+      base: commit,
+      layers: z.array(z.object({ submissionId: id, candidate: commit })).min(1),
+      /** With this the candidate goes to a pull request, and the forge moves the target. */
+      proposal: proposal.optional(),
+    }),
     result: z.union([
       outcome("moved"),
       outcome("outdated"),
+      outcome("proposed").extend({ number: z.number(), url: z.string(), head: commit }),
+      outcome("diverged").extend({ branch: z.string() }),
       outcome("obstructed").extend({
         blocked: z.array(z.object({ submissionId: id, reason: z.string() })).min(1),
         /** Whether `landing.watch` can tell when the obstacle has gone. */
@@ -176,6 +188,38 @@ export const commandTypes = {
     ]),
   },
   "landing.watch": { input: z.object({ site, base: commit, work: work.nullable() }), result: outcome("cleared") },
+  "pullRequest.watch": {
+    input: z.object({
+      site,
+      destination,
+      planId: id,
+      taskId: z.string(),
+      generation: z.number(),
+      number: z.number(),
+      /** The commit that Muster pushed. */
+      head: commit,
+      /** The remarks that have been passed on. */
+      seen: z.array(z.string()),
+      /** Set while the work is back with its agent, when only a merge or a close is news. */
+      untilItEnds: z.boolean(),
+      isUnreadable: z.boolean(),
+    }),
+    result: z.union([
+      outcome("merged").extend({ base: commit, commit, isWhole: z.boolean() }),
+      outcome("closed"),
+      outcome("conflicted"),
+      outcome("remarked").extend({ remarks: z.array(remark) }),
+      outcome("unreadable").extend({ reason: z.string() }),
+    ]),
+  },
+  "plan.propose": {
+    input: z.object({
+      site,
+      destination,
+      wording: z.object({ title: z.string(), body: z.string(), isDraft: z.boolean() }),
+    }),
+    result: outcome("proposed").extend({ url: z.string() }),
+  },
   "plan.release": { input: z.object({ environmentIds: z.array(id) }), result: outcome("released") },
 };
 

@@ -66,6 +66,10 @@ export const eventData = {
   "submission.released": submission,
   "submission.landed": submission.extend({ commit: z.string() }),
 
+  "pullRequest.pushed": z.object({ url: z.string() }),
+  "pullRequest.diverged": z.object({ branch: z.string() }),
+  "pullRequest.failed": because,
+
   "review.requested": review.extend({ reasons: z.array(z.string()) }),
   "review.approved": review,
   "review.refused": review.extend({ comments: z.string().nullable().describe("Null for a rejection.") }),

@@ -19,6 +19,9 @@ const variableName = z.string().regex(/^[A-Za-z_]\w*$/, "Use letters, digits and
 export const strategies = ["squash", "rebase", "merge"] as const;
 export type Strategy = (typeof strategies)[number];
 
+export const forgeNames = ["github", "gitlab"] as const;
+export type ForgeName = (typeof forgeNames)[number];
+
 export const personReviewer = "person";
 /** Each is `person` or a provider. `none` stands for an empty list. */
 export const reviewers = listOf(providerName).transform((names) => names.filter((name) => name !== "none"));
@@ -35,8 +38,9 @@ const shared = {
   provider: providerName.optional(),
   land: section({
     strategy: oneOf(strategies).default("squash"),
-    to: oneOf(["local", "push"]).default("local"),
+    to: oneOf(["local", "push", "pull-request"]).default("local"),
     remote: text(250).optional(),
+    forge: oneOf(forgeNames).optional(),
     batch: wholeNumber(1, 1000).default(16),
     review: reviewers.default([]),
     guardTests: flag.default(true),
@@ -60,6 +64,9 @@ export type RepositoryConfig = z.output<typeof repositoryConfig>;
 export const pinnedConfig = section({
   target: text(250),
   gate: shellCommand.nullable().describe("null waives the gate. It cannot be left out by accident."),
+  pullRequest: section({ remote: text(250), base: text(250), forge: oneOf(forgeNames).optional() })
+    .optional()
+    .describe("The plan ends by pushing its target to this remote, and opening a pull request from it into `base`."),
   ...shared,
 });
 export type PinnedConfig = z.output<typeof pinnedConfig>;

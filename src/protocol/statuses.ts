@@ -39,7 +39,7 @@ export const submissionStatus = z.enum([
 ]);
 export type SubmissionStatus = z.infer<typeof submissionStatus>;
 
-export const holdCause = z.enum(["obstacle", "red", "error"]);
+export const holdCause = z.enum(["obstacle", "red", "error", "pull-request"]);
 export type HoldCause = z.infer<typeof holdCause>;
 
 export function isLive(status: SubmissionStatus | undefined): boolean {

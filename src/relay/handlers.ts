@@ -8,11 +8,23 @@ import type { Handlers } from "./call.ts";
 import { historyHandlers } from "./history/index.ts";
 import { landingCommandEnds, queueHandlers } from "./landing/index.ts";
 import { mailHandlers } from "./mail/index.ts";
-import { finishPlanIfOver, planCommandEnds, planHandlers } from "./plans/index.ts";
+import {
+  finishPlanIfOver,
+  planCommandEnds,
+  planHandlers,
+  proposalCommandEnds,
+  pullRequestCommandEnds,
+} from "./plans/index.ts";
 import { requestHandlers } from "./requests/index.ts";
 import { runnerHandlers } from "./runners/index.ts";
 
-const commandEnds = { ...agentCommandEnds, ...landingCommandEnds, ...planCommandEnds };
+const commandEnds = {
+  ...agentCommandEnds,
+  ...landingCommandEnds,
+  ...planCommandEnds,
+  ...proposalCommandEnds,
+  ...pullRequestCommandEnds,
+};
 
 export const handlers: Handlers<OperationName> = {
   ...accessHandlers,

@@ -9,7 +9,7 @@ import { ensureAdminToken } from "./access/index.ts";
 import { createApp } from "./http/app.ts";
 import { startJobs } from "./jobs.ts";
 import { mailReactions } from "./mail/index.ts";
-import { planReactions } from "./plans/index.ts";
+import { planReactions, pullRequestReactions } from "./plans/index.ts";
 import type { Engine } from "./store/engine.ts";
 import { migrate } from "./store/migrate.ts";
 import { Store } from "./store/store.ts";
@@ -60,7 +60,7 @@ export async function startRelay(options: RelayOptions): Promise<Relay> {
     await migrate(engine);
     const store = new Store(
       engine,
-      [mailReactions, planReactions],
+      [mailReactions, planReactions, pullRequestReactions],
       options.settings ?? relaySettings.parse({}),
       options.now ?? Date.now,
     );

@@ -5,6 +5,8 @@ import { checkCandidate, checkTarget } from "./landing/gate.ts";
 import { moveTarget } from "./landing/move-target.ts";
 import { stackBatch } from "./landing/stack.ts";
 import { watchHeld } from "./landing/watch.ts";
+import { proposePlan } from "./pull-requests/propose-plan.ts";
+import { watchPullRequest } from "./pull-requests/watch.ts";
 import { runTurn } from "./turns/run-turn.ts";
 import { createWorkspace } from "./workspaces/create.ts";
 import { retireWorkspace } from "./workspaces/retire.ts";
@@ -19,6 +21,8 @@ export const executors: { [Type in CommandType]: Executor<Type> } = {
   "landing.check": checkCandidate,
   "landing.move": moveTarget,
   "landing.watch": watchHeld,
+  "pullRequest.watch": watchPullRequest,
+  "plan.propose": proposePlan,
 
   async "agent.stop"(job, input) {
     await job.sessions.end(input.workspaceId);

@@ -59,7 +59,14 @@ export function openRepository(
 ): Repository {
   const location = locateRepository(home, repositoryId);
   const environment = loadEnvironment(home, environmentId);
-  return { ...location, target, remote, environment, worktrees, git: new Git(location.checkout, environment.variables) };
+  return {
+    ...location,
+    target,
+    remote,
+    environment,
+    worktrees,
+    git: new Git(location.checkout, environment.variables),
+  };
 }
 
 export function targetRef({ target, remote }: Pick<Repository, "target" | "remote">): string {
@@ -80,5 +87,9 @@ export async function fetchTarget(repository: Repository, signal: AbortSignal): 
 
   const commit = await fetchBranch(git, { remote, branch: target }, signal);
   if (commit) return commit;
-  throw new MusterError("not_found", `The target branch "${target}" is gone from ${remote}.`, "Push it again to go on.");
+  throw new MusterError(
+    "not_found",
+    `The target branch "${target}" is gone from ${remote}.`,
+    "Push it again to go on.",
+  );
 }

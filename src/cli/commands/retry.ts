@@ -38,6 +38,6 @@ export default async function retry(context: Context, args: string[], flags: Ret
   const { retried } = await withSavedEnvironment(context, checkout, (environmentId, idempotencyKey) =>
     context.client.call("plans.retry", { planId, taskId, fresh, gate, setup, environmentId }, { idempotencyKey }),
   );
-  context.out.progress(`${context.out.colors.bold(planId)}: retrying ${listSome(retried)}`);
+  context.out.progress(`${context.out.colors.bold(planId)}: retrying ${listSome(retried) || "its pull request"}`);
   return (await followPlan(context, planId, before.cursor, flags)).exitCode;
 }

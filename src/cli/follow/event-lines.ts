@@ -12,6 +12,8 @@ function toneOf(event: MusterEvent): Tone | undefined {
   switch (event.type) {
     case "task.finished":
       return isSuccess(event.data.status) ? "green" : "red";
+    case "pullRequest.failed":
+      return "red";
     case "plan.checked":
       return event.data.failure ? "red" : "dim";
     case "agent.stopped":
@@ -25,6 +27,7 @@ function toneOf(event: MusterEvent): Tone | undefined {
     case "review.refused":
     case "request.opened":
       return "yellow";
+    case "pullRequest.pushed":
     case "message.sent":
     case "review.approved":
     case "task.started":

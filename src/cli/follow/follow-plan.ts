@@ -77,7 +77,8 @@ async function watchUntilOver(
         return { exitCode: needsPerson, view };
       }
     }
-    return { exitCode: view?.tasks.every(({ status }) => isSuccess(status)) ? 0 : 1, view };
+    const succeeded = view?.tasks.every(({ status }) => isSuccess(status)) && !view.pullRequestFailure;
+    return { exitCode: succeeded ? 0 : 1, view };
   } catch (error) {
     if (!leave.signal.aborted) throw error;
     return { exitCode: leave.signal.reason, view };

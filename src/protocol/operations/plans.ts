@@ -16,6 +16,7 @@ export const planOperations = {
     path: "/api/plans",
     scope: "write",
     input: section({
+      id: id.startsWith("plan-").optional().describe("For a client that needs the id before the plan starts."),
       repositoryId: id,
       runnerId: id.describe("The repository's home runner."),
       environmentId,

@@ -62,6 +62,10 @@ const descriptions: { [Type in EventType]: (data: EventData<Type>) => string } =
   "submission.released": () => "back in the queue",
   "submission.landed": ({ commit }) => `moved the target to ${shortCommit(commit)}`,
 
+  "pullRequest.pushed": ({ url }) => `pushed to the pull request ${line(url)}`,
+  "pullRequest.diverged": ({ branch }) => `someone else has pushed to ${branch}`,
+  "pullRequest.failed": ({ reason }) => `could not open or update the pull request: ${line(reason)}`,
+
   "review.requested": ({ commit, reviewer }) => `${shortCommit(commit)} waits for a review by ${reviewer}`,
   "review.approved": ({ commit, reviewer }) => `${shortCommit(commit)} was approved by ${reviewer}`,
   "review.refused": ({ reviewer, comments }) =>

@@ -7,6 +7,7 @@ import { fromJson, type QueueRow, type SubmissionRow, toJson } from "../store/ta
 import { withVerdict } from "./batch-size.ts";
 import { afterFailure, afterMove, afterPass, type Batch, type Layer } from "./next-step.ts";
 import { holdSubmission, markConflicted, markLanded, markUnchanged } from "./outcomes.ts";
+import { markProposed, markReturned } from "./pull-requests.ts";
 import { getQueue, getSubmission, listInQueue, updateQueue, updateSubmission, workOf } from "./queries.ts";
 import { advanceQueue } from "./queue.ts";
 import { forgetGreen, recordGreen } from "./verdicts.ts";
@@ -111,12 +112,22 @@ export const batchCommandEnds: CommandEnds<"landing.stack" | "landing.check" | "
       return afterMove(batch, length, top);
     }
 
+    if (end.outcome === "proposed") {
+      for (const submission of covered) await markProposed(tx, submission, end);
+      return null;
+    }
+
     const moving = covered.filter(({ status }) => status === "moving");
     for (const submission of moving) await updateSubmission(tx, submission, { status: "gating" });
     if (end.outcome === "withdrawn") return batch;
     if (end.outcome === "error") return holdAll(tx, moving, end.reason);
 
     for (const submission of moving) {
+      if (end.outcome === "diverged") {
+        await markReturned(tx, submission, `Someone else has pushed to ${end.branch}.`);
+        tx.emit("pullRequest.diverged", submission, { branch: end.branch });
+        continue;
+      }
       if (end.outcome !== "obstructed") {
         tx.emit("submission.outdated", submission, { submissionId: submission.id });
         continue;

@@ -2,6 +2,15 @@ import { batchCommandEnds } from "./batch-ends.ts";
 import { submissionCommandEnds } from "./submissions.ts";
 
 export { queueHandlers } from "./handlers.ts";
+export {
+  findPullRequest,
+  listPullRequests,
+  markMerged,
+  markReturned,
+  savePullRequest,
+  stopWatching,
+  watchPullRequest,
+} from "./pull-requests.ts";
 export { findQueue, findSubmission } from "./queries.ts";
 export { gateLane } from "./queue.ts";
 export { failReview, passReview, passToPerson } from "./review.ts";

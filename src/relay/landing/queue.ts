@@ -8,6 +8,7 @@ import { fromJson, type QueueRow, type SubmissionRow, toJson } from "../store/ta
 import { batchSize, withVerdict } from "./batch-size.ts";
 import { afterPass, type BaseState, type Batch, cutBatch, type Failure, nextStep } from "./next-step.ts";
 import { holdSubmission, markFailed } from "./outcomes.ts";
+import { proposalFor } from "./pull-requests.ts";
 import { findQueue, listInQueue, openQueue, type QueueKey, updateQueue, updateSubmission, workOf } from "./queries.ts";
 import { checksKey, isGreen } from "./verdicts.ts";
 
@@ -29,7 +30,7 @@ async function order<Type extends "landing.stack" | "landing.check" | "landing.m
 /** Only submissions that are held to the same terms can share a gate run. */
 function batchKey(submission: SubmissionRow): string {
   const terms = fromJson(submission.terms);
-  return JSON.stringify([checksKey(terms), terms.strategy, terms.site.remote]);
+  return JSON.stringify([checksKey(terms), terms.strategy, terms.site.remote, terms.destination]);
 }
 
 async function startBatch(tx: Transaction, queue: QueueRow): Promise<void> {
@@ -115,7 +116,8 @@ async function takeStep(tx: Transaction, queue: QueueRow, batch: Batch, members:
   // The one place that orders the target moved, and only to layers that have passed.
   if (step.do === "move") {
     for (const member of covered) await updateSubmission(tx, member, { status: "moving" });
-    await order(tx, queue, { type: "landing.move", length, about }, { site, base: batch.base, layers });
+    const proposal = await proposalFor(tx.db, about);
+    await order(tx, queue, { type: "landing.move", length, about }, { site, base: batch.base, layers, proposal });
     return false;
   }
 

@@ -64,7 +64,11 @@ export async function createPlan(tx: Transaction, input: NewPlan): Promise<PlanR
   const { repositoryId, runnerId, environmentId, config, plan: file } = input;
   await getRunner(tx.db, runnerId);
 
-  const planId = newId("plan", 8);
+  const planId = input.id ?? newId("plan", 8);
+  if (input.id && (await tx.db.selectFrom("plans").select("id").where("id", "=", planId).executeTakeFirst())) {
+    throw new MusterError("invalid_input", `The id ${planId} is taken.`, "Choose another, or leave it out.");
+  }
+
   const inputs = resolveInputs(file, input.inputs);
   const needs = file.tasks.flatMap(({ id, needs }) =>
     [...new Set(needs)].map((neededId) => ({ planId, taskId: id, neededId })),

@@ -2,6 +2,7 @@ import { openTaskStatuses, type PlanStatus, type TaskStatus } from "../../protoc
 import { hasUnfinishedCommands, issueCommand, withdrawCommands } from "../runners/index.ts";
 import type { Transaction } from "../store/store.ts";
 import { type Database, fromJson, toJson } from "../store/tables.ts";
+import { findPlanPullRequest, proposeIfDue } from "./plan-pull-request.ts";
 import { getPlan, updatePlan } from "./queries.ts";
 
 async function hasTask(db: Database, planId: string, statuses: readonly TaskStatus[]): Promise<boolean> {
@@ -17,6 +18,7 @@ async function hasTask(db: Database, planId: string, statuses: readonly TaskStat
 
 async function finalStatus(db: Database, planId: string): Promise<PlanStatus> {
   if (await hasTask(db, planId, ["failed"])) return "failed";
+  if ((await findPlanPullRequest(db, planId))?.failure) return "failed";
   return (await hasTask(db, planId, ["cancelled"])) ? "cancelled" : "succeeded";
 }
 
@@ -28,6 +30,7 @@ export function finishPlanIfOver(tx: Transaction, planId: string): void {
     await withdrawCommands(tx, planId, ["target.check"]);
     const plan = await getPlan(tx.db, tx.projectId, planId);
     if (plan.status !== "running" || (await hasUnfinishedCommands(tx.db, planId))) return;
+    if (await proposeIfDue(tx, plan)) return;
 
     const environmentIds = fromJson(plan.environmentIds);
     if (environmentIds.length > 0) {

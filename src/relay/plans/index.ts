@@ -8,3 +8,5 @@ export { planReactions } from "./reactions.ts";
 export { startWaitingTasks } from "./scheduler.ts";
 
 export const planHandlers = { ...planOperationHandlers, ...taskAgentHandlers };
+export { proposalCommandEnds } from "./plan-pull-request.ts";
+export { pullRequestCommandEnds, pullRequestReactions } from "./task-pull-request.ts";

@@ -94,6 +94,8 @@ export function upstreamOf({ target, land }: PinnedConfig): string {
 export function termsOf(plan: PlanRow): Terms {
   const { target, setup, gate, timeouts, env, teardown, setupInputs, sandbox, land, protect } = fromJson(plan.config);
   const environmentId = fromJson(plan.environmentIds).at(-1) ?? null;
+  const remote = remoteOf(land);
+  const destination = remote && land.to === "pull-request" ? { remote, base: target, forge: land.forge } : undefined;
   const worktrees = {
     env: env ?? {},
     teardown: teardown ? { run: teardown, timeoutMs: toMs(timeouts.teardown ?? "5m") } : null,
@@ -102,13 +104,15 @@ export function termsOf(plan: PlanRow): Terms {
   };
 
   return {
-    site: { repositoryId: plan.repositoryId, target, remote: remoteOf(land), environmentId, worktrees },
+    site: { repositoryId: plan.repositoryId, target, remote, environmentId, worktrees },
+    destination,
     checks: {
       setup: setup ? { run: setup, timeoutMs: toMs(timeouts.setup) } : null,
       gate: gate ? { run: gate, timeoutMs: toMs(timeouts.gate) } : null,
     },
     strategy: land.strategy,
-    batch: land.batch,
+    // Pull requests merge in any order, so none may pass on the strength of another.
+    batch: destination ? 1 : land.batch,
     reviewers: land.review,
     protection: { protect, guardTests: land.guardTests },
   };

@@ -81,6 +81,11 @@ export const planReactions: Reactions = {
   "submission.failed": whileOpen((tx, held, { reason, output }) => returnFailure(tx, held, reason, output)),
 
   "submission.held": whileOpen((tx, held, { cause, reason, output }) => {
+    if (cause === "pull-request") {
+      const choices = "Merge or close it there. Approving here only builds it again on the latest target.";
+      return askPerson(tx, held, reason, choices);
+    }
+
     const choices =
       "Approve to have a failure count against the work all the same, or pass another gate to `muster retry --gate`.";
     return askPerson(

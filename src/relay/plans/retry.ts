@@ -7,6 +7,8 @@ import { closeRequest, listOpenRequests, withdrawRequests } from "../requests/in
 import type { Transaction } from "../store/store.ts";
 import { fromJson, type PlanRow, type TaskRow, toJson } from "../store/tables.ts";
 import { notStarted } from "./create-plan.ts";
+import { finishPlanIfOver } from "./finish-plan.ts";
+import { findPlanPullRequest, proposeAgain } from "./plan-pull-request.ts";
 import { getPlan, getTask, isCommand, listTasks, readNeeds, updatePlan, updateTask } from "./queries.ts";
 import { scheduleTasks } from "./scheduler.ts";
 
@@ -86,12 +88,14 @@ export async function retryTasks(tx: Transaction, input: Retry): Promise<string[
   const restarted = tasks.filter(({ taskId, status }) => input.fresh && status === "blocked" && stoppedIds.has(taskId));
   const stops = input.fresh ? [] : ownStops;
   const revived = [...restarted, ...(named ? withDependants(named, tasks, needs) : tasks.filter(hasStopped))];
-  if (stops.length + revived.length === 0) {
+  const lacksPullRequest = !named && Boolean((await findPlanPullRequest(tx.db, plan.id))?.failure);
+  if (stops.length + revived.length === 0 && !lacksPullRequest) {
     const message = named ? `"${named.taskId}" is ${named.status}.` : `No task of ${plan.id} has stopped.`;
     throw new MusterError("wrong_state", message, "There is nothing to retry.");
   }
 
   await reopenPlan(tx, plan, input);
+  await proposeAgain(tx, plan);
   for (const request of stops) await closeRequest(tx, request, "approved");
   for (const task of restarted) await dismissAgent(tx, task);
 
@@ -109,5 +113,6 @@ export async function retryTasks(tx: Transaction, input: Retry): Promise<string[
   }
 
   scheduleTasks(tx);
+  finishPlanIfOver(tx, plan.id);
   return [...stops, ...revived].flatMap(({ taskId }) => taskId ?? []);
 }

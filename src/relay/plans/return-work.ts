@@ -18,7 +18,7 @@ export function withOutput(reason: string, output: string): string {
 }
 
 /** Uses up one attempt. Returns false if none was left. */
-async function useAttempt(tx: Transaction, { task }: TaskInPlan, reason: string): Promise<boolean> {
+export async function useAttempt(tx: Transaction, { task }: TaskInPlan, reason: string): Promise<boolean> {
   const { attempts } = fromJson(task.spec);
   if (task.returns >= attempts) return false;
 
@@ -33,7 +33,7 @@ function outOfAttempts({ task }: TaskInPlan, reason: string): string {
   return attempts === 0 ? reason : `${reason} It has used its ${count(attempts, "attempt")}.`;
 }
 
-async function sendBack(tx: Transaction, held: TaskInPlan, feedback: string): Promise<void> {
+export async function sendBack(tx: Transaction, held: TaskInPlan, feedback: string): Promise<void> {
   await updateTask(tx, held.task, { feedback, feedbackSent: 0 });
   await continueTask(tx, held);
 }

@@ -6,10 +6,11 @@ import { addUsage, noUsage } from "../../protocol/usage.ts";
 import type { PlanSummary, PlanView, TaskView } from "../../protocol/views.ts";
 import { type AgentOfPlan, hasWorkingAgent, listAgentsOfPlan, usageByTask } from "../agents/index.ts";
 import { lastCursor, lastHeadline } from "../history/index.ts";
-import { findQueue, findSubmission } from "../landing/index.ts";
+import { findQueue, findSubmission, listPullRequests } from "../landing/index.ts";
 import { listOpenRequests, showRequest } from "../requests/index.ts";
 import { getRunner } from "../runners/index.ts";
 import { type Database, fromJson, type PlanRow, type TaskRow, toTimestamp } from "../store/tables.ts";
+import { findPlanPullRequest } from "./plan-pull-request.ts";
 import { getPlan, listTasks, providerOf, readNeeds } from "./queries.ts";
 
 const queueSteps: Record<string, string> = {
@@ -84,6 +85,8 @@ export async function viewPlan(db: Database, projectId: string, planId: string):
   const needs = await readNeeds(db, planId);
   const usage = await usageByTask(db, planId);
   const agents = new Map((await listAgentsOfPlan(db, planId)).map((agent) => [agent.id, agent]));
+  const pullRequests = new Map((await listPullRequests(db, planId)).map(({ taskId, url }) => [taskId, url]));
+  const proposed = await findPlanPullRequest(db, planId);
   const succeeded = new Set(rows.filter(({ status }) => isSuccess(status)).map(({ taskId }) => taskId));
 
   const tasks: TaskView[] = [];
@@ -104,6 +107,7 @@ export async function viewPlan(db: Database, projectId: string, planId: string):
       commit: task.commit ?? undefined,
       summary: task.summary ?? undefined,
       reason: task.reason ?? undefined,
+      pullRequest: pullRequests.get(task.taskId),
       savedRef: agent?.savedRef ?? undefined,
       keptBecause: agent?.keptBecause ?? undefined,
       returns: task.returns,
@@ -124,6 +128,8 @@ export async function viewPlan(db: Database, projectId: string, planId: string):
     cursor: await lastCursor(db, projectId),
     runnerOnline,
     queuePaused,
+    pullRequest: proposed?.url ?? undefined,
+    pullRequestFailure: proposed?.failure ?? undefined,
     waitsForPerson: plan.status === "running" && (!runnerOnline || isStuck),
     usage: [...usage.values()].reduce(addUsage, noUsage),
     tasks,

@@ -5,6 +5,7 @@ import { initial } from "./migrations/0001-initial.ts";
 import { mail } from "./migrations/0002-mail.ts";
 import { artifacts } from "./migrations/0003-artifacts.ts";
 import { queue } from "./migrations/0004-queue.ts";
+import { destinations } from "./migrations/0005-destinations.ts";
 
 /** The column types that SQLite and PostgreSQL spell differently. */
 export interface Dialect {
@@ -15,7 +16,7 @@ export interface Dialect {
 }
 
 /** A migration's number is its place in this list. A released migration is never edited. */
-const migrations: ((dialect: Dialect) => string[])[] = [initial, mail, artifacts, queue];
+const migrations: ((dialect: Dialect) => string[])[] = [initial, mail, artifacts, queue, destinations];
 
 /**
  * Brings the schema up to date in one transaction, under a lock, so that a crash or a second replica finds

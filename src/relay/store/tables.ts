@@ -9,6 +9,7 @@ import type { EventType } from "../../protocol/events.ts";
 import type { ApprovalMode } from "../../protocol/fields.ts";
 import type { DeliveryState, MailMode } from "../../protocol/mail.ts";
 import type { Decision } from "../../protocol/operations/requests.ts";
+import type { Destination } from "../../protocol/pull-requests.ts";
 import type { PinnedConfig, Strategy } from "../../protocol/repository-config.ts";
 import type {
   AgentState,
@@ -216,6 +217,8 @@ export interface TurnRow extends Subject, Usage {
 /** Where a plan's work lands, and what it must pass. */
 export interface Terms {
   site: Site;
+  /** Set where each submission lands through a pull request. */
+  destination?: Destination | undefined;
   checks: Checks;
   strategy: Strategy;
   batch: number;
@@ -263,6 +266,28 @@ export interface SubmissionRow extends Subject {
   conflictedPaths: Json<string[]>;
   reason: string | null;
   createdAt: number;
+}
+
+export interface PullRequestRow {
+  planId: string;
+  taskId: string;
+  number: number;
+  url: string;
+  /** The last that was pushed to it, and the commit that this made. */
+  submissionId: string;
+  head: string;
+  /** Counts the pushes. A watch that began before the last one is not heard. */
+  generation: number;
+  closed: 0 | 1;
+  /** The ids of the failed checks and review comments that have been passed on. */
+  seen: Json<string[]>;
+}
+
+export interface PlanPullRequestRow {
+  planId: string;
+  isDue: 0 | 1;
+  url: string | null;
+  failure: string | null;
 }
 
 export interface RequestRow extends Subject {
@@ -380,6 +405,8 @@ export interface Tables {
   requests: RequestRow & Sequenced;
   rules: RuleRow;
   queues: QueueRow;
+  pullRequests: PullRequestRow;
+  planPullRequests: PlanPullRequestRow;
   greenTrees: { projectId: string; checks: string; tree: string; at: number };
   reviews: { projectId: string; repositoryId: string; commit: string; approved: 0 | 1; at: number };
   messages: MessageRow & { position: Generated<number> };

@@ -76,7 +76,13 @@ async function signCommit({ git, job }: Builder, args: string[], message: string
   throw new Error(`The commit could not be signed: git ${how}. ${output} Fix or unlock your signer, then approve.`);
 }
 
-function writeCommit(builder: Builder, tree: string, parents: string[], message: string, author = {}): Promise<string> {
+export function writeCommit(
+  builder: Builder,
+  tree: string,
+  parents: string[],
+  message: string,
+  author = {},
+): Promise<string> {
   const { git, signs } = builder;
   const args = ["commit-tree", tree, ...parents.flatMap((parent) => ["-p", parent])];
   return signs ? signCommit(builder, args, message, author) : git.in(git.cwd, author).run(args, { input: message });

@@ -9,6 +9,7 @@ import { readIfPresent } from "../../local/files.ts";
 import { branchRef } from "../../local/git.ts";
 import type { CommandInput, CommandResult } from "../../protocol/commands.ts";
 import { type Executor, openRepository, type Repository, targetCommit } from "../job.ts";
+import { proposeCandidate } from "../pull-requests/propose-candidate.ts";
 import {
   findCheckouts,
   findLock,
@@ -110,6 +111,7 @@ export const moveTarget: Executor<"landing.move"> = async (job, input) => {
   const { home, signal } = job;
   const { site, base, layers } = input;
   const repository = openRepository(home, site);
+  if (input.proposal) return proposeCandidate(job, repository, input, input.proposal);
   if (site.remote) return pushTarget(job, repository, site.remote, input);
 
   const result = await settleMove(repository, { base, candidate: layers.at(-1)?.candidate ?? base }, signal);

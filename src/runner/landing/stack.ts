@@ -5,7 +5,15 @@ import type { CommandResult, Work } from "../../protocol/commands.ts";
 import { explain } from "../../protocol/errors.ts";
 import type { Strategy } from "../../protocol/repository-config.ts";
 import { clip } from "../../protocol/text.ts";
-import { type Executor, fetchTarget, type Job, openRepository, type Repository, targetCommit, targetRef } from "../job.ts";
+import {
+  type Executor,
+  fetchTarget,
+  type Job,
+  openRepository,
+  type Repository,
+  targetCommit,
+  targetRef,
+} from "../job.ts";
 import { type Builder, buildCandidate, type Ground, mergeWork } from "./candidate.ts";
 
 type Result = CommandResult<"landing.stack">["results"][number];
