@@ -8,6 +8,7 @@ import type { Transaction } from "../store/store.ts";
 import { fromJson, type TaskRow } from "../store/tables.ts";
 import { addTask } from "./add-task.ts";
 import { agentOf, promptAgent, wakeForMail } from "./drive-task.ts";
+import { proposeAgain } from "./plan-pull-request.ts";
 import { interruptionNotice } from "./prompts.ts";
 import { isCommand, type TaskInPlan, termsOf, updatePlan } from "./queries.ts";
 
@@ -61,6 +62,7 @@ export async function addFollowingTask(
 
   await updateAgent(tx, agent, { taskId: added.taskId });
   await updatePlan(tx, plan.id, { status: "running", finishedAt: null });
+  await proposeAgain(tx, plan);
   tx.emit("task.started", added, { agent: agent.name, provider: task.provider });
   return { plan, task: added };
 }
