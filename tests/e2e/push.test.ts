@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, renameSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { checkpoint, eventually, machineWith, statuses } from "../support/machine.ts";
 import { addRemote } from "../support/remote.ts";
@@ -58,6 +58,17 @@ describe("land.to: push", () => {
     expect(title).toContain("main is frozen until Monday");
 
     remote.hook("pre-receive", "true");
+    await machine.json("approve", id);
+    expect(statuses(await run.done)).toEqual({ a: "landed" });
+  });
+
+  test("a remote that goes away becomes a request, and the work lands once it is back", async () => {
+    const { machine, remote } = setUp();
+    const run = machine.startPlan([{ id: "a", run: 'touch a && mv "$SCRATCH/origin.git" "$SCRATCH/away"' }], "--wait");
+    const { id, title } = await request(machine);
+    expect(title).toContain("Cannot fetch main from origin");
+
+    renameSync(machine.path("away"), remote.path);
     await machine.json("approve", id);
     expect(statuses(await run.done)).toEqual({ a: "landed" });
   });

@@ -23,6 +23,13 @@ const mistakes = [
 ];
 
 describeOnBothStores("a new plan", (store) => {
+  it("takes the id that its client chose, unless a plan has it already", async () => {
+    const { relay, plan } = await openPlan(store, one, { call: { id: "plan-chosen" } });
+
+    expect(plan.id).toBe("plan-chosen");
+    await expect(relay.call("plans.create", planInput(one, { call: { id: plan.id } }))).rejects.toThrow("is taken");
+  });
+
   it.each(mistakes)("is refused, and starts nothing, with %s", async (_mistake, words, tasks, settings) => {
     const relay = await openRelay(store);
     const runner = await registerRunner(relay);
