@@ -3,6 +3,15 @@ import { submissionCommandEnds } from "./submissions.ts";
 
 export { claimHoldReactions } from "./claim-holds.ts";
 export { queueHandlers } from "./handlers.ts";
+export {
+  findPullRequest,
+  listPullRequests,
+  markMerged,
+  markReturned,
+  savePullRequest,
+  stopWatching,
+  watchPullRequest,
+} from "./pull-requests.ts";
 export { findQueue, findSubmission } from "./queries.ts";
 export { gateLane } from "./queue.ts";
 export { failReview, passReview, passToPerson } from "./review.ts";

@@ -9,6 +9,7 @@ import { fromJson, type TaskRow } from "../store/tables.ts";
 import { addTask } from "./add-task.ts";
 import { agentOf, promptAgent, wakeForMail } from "./drive-task.ts";
 import { mostInterruptions } from "./next-step.ts";
+import { proposeAgain } from "./plan-pull-request.ts";
 import { interruptionNotice } from "./prompts.ts";
 import { isCommand, type TaskInPlan, termsOf, updatePlan, updateTask } from "./queries.ts";
 
@@ -67,6 +68,7 @@ export async function addFollowingTask(
 
   await updateAgent(tx, agent, { taskId: added.taskId });
   await updatePlan(tx, plan.id, { status: "running", finishedAt: null });
+  await proposeAgain(tx, plan);
   tx.emit("task.started", added, { agent: agent.name, provider: task.provider });
   return { plan, task: added };
 }

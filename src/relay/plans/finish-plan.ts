@@ -3,6 +3,7 @@ import { listAgentsOfPlan } from "../agents/index.ts";
 import { hasUnfinishedCommands, issueCommand, withdrawCommands } from "../runners/index.ts";
 import type { Transaction } from "../store/store.ts";
 import { type Database, fromJson, toJson } from "../store/tables.ts";
+import { findPlanPullRequest, proposeIfDue } from "./plan-pull-request.ts";
 import { getPlan, updatePlan } from "./queries.ts";
 
 async function hasTask(db: Database, planId: string, statuses: readonly TaskStatus[]): Promise<boolean> {
@@ -18,6 +19,7 @@ async function hasTask(db: Database, planId: string, statuses: readonly TaskStat
 
 async function finalStatus(db: Database, planId: string): Promise<PlanStatus> {
   if (await hasTask(db, planId, ["failed"])) return "failed";
+  if ((await findPlanPullRequest(db, planId))?.failure) return "failed";
   return (await hasTask(db, planId, ["cancelled"])) ? "cancelled" : "succeeded";
 }
 
@@ -29,6 +31,7 @@ export function finishPlanIfOver(tx: Transaction, planId: string): void {
     await withdrawCommands(tx, planId, ["target.check"]);
     const plan = await getPlan(tx.db, tx.projectId, planId);
     if (await hasUnfinishedCommands(tx.db, planId)) return;
+    if (await proposeIfDue(tx, plan)) return;
 
     const environmentIds = fromJson(plan.environmentIds);
     // An agent that stays on needs the environment after the plan is over.

@@ -94,6 +94,10 @@ export const planReactions: Reactions = {
 
   "submission.held": whileOpen(async (tx, held, { cause, reason, output }) => {
     if (cause === "claim") return;
+    if (cause === "pull-request") {
+      const choices = "Merge or close it there. Approving here only builds it again on the latest target.";
+      return askPerson(tx, held, reason, choices);
+    }
 
     const choices =
       "Approve to have a failure count against the work all the same, or pass another gate to `muster retry --gate`.";
