@@ -42,6 +42,9 @@ export async function openWorld(store, tasks, { changesOf, flakes = (_files) => 
     if (type === "landing.move") checkMove(input);
     if (type === "landing.check") {
       expect(knownGreen, "the trees that need no gate run").not.toContain(repository.commits.get(input.candidate).tree);
+      for (let layer = repository.commits.get(input.candidate); layer.id !== input.base; layer = layer.parent) {
+        expect(layer.origin.isCancelled, `${layer.origin.taskId} is gated after its cancel`).toBeUndefined();
+      }
     }
     if (type === "agent.stop" && input.landed) {
       const { origin } = repository.commits.get(input.landed);
