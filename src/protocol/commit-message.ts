@@ -23,11 +23,14 @@ export function commitMessage({ summary, ownMessage, title, description, trailer
   const opening = firstLine(words, words.length + 1);
   const subject = subjectFrom(opening);
   // Where the subject had to be cut, the body repeats the line in full.
-  const body = subject === opening ? words.slice(opening.length).trim() : words;
+  const rest = subject === opening ? words.slice(opening.length).trim() : words;
+  // git reads trailers only in the last paragraph, so the author's own, such as a sign-off, join Muster's.
+  const ownTrailers = /(?:^|\n\n)((?:[A-Z]\w*(?:-\w+)+: .+\n?)+)$/.exec(rest)?.[1] ?? "";
+  const body = rest.slice(0, rest.length - ownTrailers.length).trim();
 
   const task = description === words || description === "" ? null : `Task: ${clip(description, 2000)}`;
   const trailerLines = Object.entries(trailers).map(([key, value]) => `${key}: ${value}`);
-  return `${paragraphs(subject, body, task, trailerLines.join("\n"))}\n`.replaceAll("\0", "");
+  return `${paragraphs(subject, body, task, [ownTrailers, ...trailerLines].join("\n").trim())}\n`.replaceAll("\0", "");
 }
 
 function subjectFrom(line: string): string {

@@ -31,6 +31,14 @@ test("squash makes one commit, which keeps every author", async () => {
   ]);
 });
 
+test("squash keeps a sign-off where git reads it", async () => {
+  const machine = machineWith();
+  await machine.runPlan([{ id: "a", run: "touch a && git add a && git commit --signoff -m Subject -m Body" }]);
+  expect(machine.git("log", "-1", "--format=%(trailers:keyonly,separator=%x2C)")).toBe(
+    "Signed-off-by,Muster-Plan,Muster-Task,Muster-Agent",
+  );
+});
+
 test("rebase replays each commit with its author, and names the task and agent on each", async () => {
   const { machine, log } = await landBehindAnother("rebase");
   expect(log(`%s|%an|${taskTrailer}`, "-3")).toEqual([

@@ -4,11 +4,11 @@ import { lstat } from "node:fs/promises";
 import { join } from "node:path";
 import { type Git, nulSeparated } from "../../local/git.ts";
 import type { Home } from "../../local/home.ts";
+import { onIndexCopy, stageWork, unfinishedOperation } from "../../local/staging.ts";
 import type { Site } from "../../protocol/commands.ts";
 import { openRepository, targetCommit } from "../job.ts";
 import { gitAt } from "../workspaces/place.ts";
 import { getWorkspace, type WorkspaceRecord } from "../workspaces/record.ts";
-import { onIndexCopy, stageWork, unfinishedOperation } from "../workspaces/staging.ts";
 
 export interface Glimpse {
   git: Git;

@@ -4,9 +4,9 @@ import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { readIfPresent } from "../../local/files.ts";
 import { branchRef, type Git } from "../../local/git.ts";
+import { onIndexCopy, unfinishedOperation } from "../../local/staging.ts";
 import { firstLine, listSome } from "../../protocol/text.ts";
 import type { Repository } from "../job.ts";
-import { onIndexCopy, unfinishedOperation } from "../workspaces/staging.ts";
 import { listWorktrees } from "../workspaces/worktrees.ts";
 import { alreadyShows, findOverlap, type Move } from "./overlap.ts";
 

@@ -3,8 +3,8 @@
 import { lstatSync, type Stats } from "node:fs";
 import { dirname, join } from "node:path";
 import { type Git, nulSeparated } from "../../local/git.ts";
+import { stagedChanges } from "../../local/staging.ts";
 import { hasCode } from "../../protocol/errors.ts";
-import { stagedChanges } from "../workspaces/staging.ts";
 
 export interface Move {
   base: string;

@@ -4,8 +4,8 @@ import { readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { readIfPresent } from "../../local/files.ts";
 import { type Git, nulSeparated } from "../../local/git.ts";
+import { copyIndex, unfinishedOperation } from "../../local/staging.ts";
 import type { Errand } from "../workspaces/place.ts";
-import { copyIndex, unfinishedOperation } from "../workspaces/staging.ts";
 import { runGitWithHooks } from "../workspaces/worktrees.ts";
 import { type Inventory, listUntracked, restoreInventory } from "./untracked-files.ts";
 

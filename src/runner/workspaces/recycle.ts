@@ -1,12 +1,12 @@
 // Moves the workspace of an agent that stays on to the target that its work has landed on.
 
 import { branchRef } from "../../local/git.ts";
+import { uncommittedFiles, unfinishedOperation } from "../../local/staging.ts";
 import { type Executor, openRepository, targetCommit } from "../job.ts";
 import { runStep } from "../processes/run-to-end.ts";
 import { gitAt } from "./place.ts";
 import { getWorkspace, recordWorkspace } from "./record.ts";
 import { hasLanded } from "./save.ts";
-import { uncommittedFiles, unfinishedOperation } from "./staging.ts";
 import { populateSubmodules, topModule } from "./submodules.ts";
 import { runGitWithHooks } from "./worktrees.ts";
 

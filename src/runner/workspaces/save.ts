@@ -2,9 +2,9 @@
 
 import { existsSync } from "node:fs";
 import { branchRef, type Git } from "../../local/git.ts";
+import { onIndexCopy, stageWork, unfinishedOperation, unstage } from "../../local/staging.ts";
 import { type Repository, targetRef } from "../job.ts";
 import { savedRefOf, type WorkspaceRecord } from "./record.ts";
-import { onIndexCopy, stageWork, unfinishedOperation, unstage } from "./staging.ts";
 
 type Parts = Partial<Record<Parameters<typeof savedRefOf>[1], string>>;
 

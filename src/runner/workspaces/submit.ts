@@ -1,6 +1,7 @@
 // Commits what an agent left uncommitted, and pins the commit under refs/muster/.
 
 import { branchRef, type Git, nulSeparated } from "../../local/git.ts";
+import { nestedRepositories, stagedChanges, stageWork, unfinishedOperation } from "../../local/staging.ts";
 import type { CommandInput } from "../../protocol/commands.ts";
 import { commitMessage } from "../../protocol/commit-message.ts";
 import { clip, listSome } from "../../protocol/text.ts";
@@ -10,7 +11,6 @@ import { findIgnoredOutput } from "./ignored-output.ts";
 import { judgeMessage } from "./message-hook.ts";
 import { gitAt } from "./place.ts";
 import { getWorkspace, recordWorkspace } from "./record.ts";
-import { nestedRepositories, stagedChanges, stageWork, unfinishedOperation } from "./staging.ts";
 import { findSubmoduleRefusal } from "./submodule-work.ts";
 import { runGitWithHooks } from "./worktrees.ts";
 

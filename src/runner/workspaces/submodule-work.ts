@@ -3,9 +3,9 @@
 import { join } from "node:path";
 import { readIfPresent } from "../../local/files.ts";
 import type { Git } from "../../local/git.ts";
+import { nestedRepositories, stagedChanges, uncommittedFiles } from "../../local/staging.ts";
 import { listSome, shortCommit } from "../../protocol/text.ts";
 import type { Repository } from "../job.ts";
-import { nestedRepositories, stagedChanges, uncommittedFiles } from "./staging.ts";
 import {
   fetchQuietly,
   gitInStore,

@@ -4,8 +4,13 @@ import { existsSync } from "node:fs";
 import { copyFile, mkdtemp, rm, stat, utimes } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { type Git, nulSeparated } from "../../local/git.ts";
-import type { WorkspaceRecord } from "./record.ts";
+import { type Git, nulSeparated } from "./git.ts";
+
+/** The files in a workspace that are not its agent's work. */
+export interface NotWork {
+  leftBySetup: Record<string, string>;
+  included?: string[];
+}
 
 export interface StagedChange {
   path: string;
@@ -81,7 +86,7 @@ export function uncommittedFiles(git: Git): Promise<StagedChange[]> {
 }
 
 /** Stages every file, except the person's own and those that are still exactly as setup left them. */
-export async function stageWork(git: Git, { leftBySetup, included }: WorkspaceRecord): Promise<void> {
+export async function stageWork(git: Git, { leftBySetup, included }: NotWork): Promise<void> {
   await git.run(["add", "--all"]);
 
   const copied = new Set(included);
