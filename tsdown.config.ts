@@ -1,5 +1,8 @@
 import { defineConfig } from "tsdown";
 
+/** These load files of their own at run time, or are seldom needed. */
+const unbundled = /^(better-sqlite3|pg|pino|jsonc-parser|write-file-atomic)(\/|$)/;
+
 export default defineConfig([
   // One bundle with a chunk for each command: reading hundreds of small files is most of a CLI's start time.
   {
@@ -7,7 +10,7 @@ export default defineConfig([
     fixedExtension: false,
     dts: false,
     deps: {
-      alwaysBundle: ["commander", "fastest-levenshtein", "ms", "picocolors", "strip-ansi", /^zod/],
+      alwaysBundle: (id) => !id.startsWith("node:") && !unbundled.test(id),
       onlyBundle: false,
     },
     outputOptions: { chunkFileNames: "chunks/[name]-[hash].js" },

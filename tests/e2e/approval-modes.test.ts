@@ -46,6 +46,7 @@ describe.each(providers)("%s", (provider) => {
     const reply = model.shell("git stash -u", unconfined);
     const request = await nextRequest();
     expect(request.title).toBe("Run: git stash -u");
+    expect((await machine.muster("requests")).stdout).toContain(`${request.id} (a, permission): Run: git stash -u`);
     await machine.json("deny", request.id, "The stash is mine");
 
     expect(await reply).toContain("The stash is mine");

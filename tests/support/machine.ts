@@ -16,6 +16,7 @@ import {
 import { dirname, join, resolve } from "node:path";
 import { expect, onTestFinished, vi } from "vitest";
 import which from "which";
+import { MusterClient } from "../../src/client/index.ts";
 import { identify } from "../../src/local/process-table.ts";
 
 export const program = resolve(import.meta.dirname, "../../dist/muster.js");
@@ -131,13 +132,27 @@ export class Machine {
     return this.startPlan(plan, ...flags).done;
   }
 
+  /** For waiting on a condition, which through the CLI would start a process at every look. */
+  async #look(name, input = {}) {
+    if (!existsSync(join(this.home, "relay.json"))) return undefined;
+
+    try {
+      return await new MusterClient(this.service("relay")).call(name, input);
+    } catch (error) {
+      if (error.code !== "unreachable") throw error;
+    }
+  }
+
+  /** The task of that id in the latest plan that has one. */
   async task(id) {
-    const { plans } = (await this.muster("status", "--json")).json;
-    return plans?.flatMap(({ tasks }) => tasks).find((task) => task.id === id);
+    for (const plan of (await this.#look("plans.list"))?.plans ?? []) {
+      const task = (await this.#look("plans.get", { planId: plan.id }))?.tasks.find((each) => each.id === id);
+      if (task) return task;
+    }
   }
 
   async requests() {
-    return (await this.muster("requests", "--json")).json.requests ?? [];
+    return (await this.#look("requests.list"))?.requests ?? [];
   }
 
   service(name) {
