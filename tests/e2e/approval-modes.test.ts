@@ -137,5 +137,6 @@ test("Codex's sandbox keeps the stash, other branches, the config and the checko
   await model.finish("Add a");
   expect((await run.done).code).toBe(0);
   expect(machine.read("a.txt")).toBe("a\nb\n");
+  await machine.json("down");
   expect(readdirSync(`${machine.repository}/.git`).filter((name) => name !== "packed-refs")).toEqual(before);
 });

@@ -13,9 +13,9 @@ import { claimOrRefuse, openServiceLog, untilToldToStop } from "../foreground.ts
 
 const serveFlags = section({ port: wholeNumber(0, 65_535).optional() });
 
-/** Each home has its own, below the range that the system hands out, so that it is still free after a restart. */
+/** Each home has its own, below the ranges that workspaces and the system hand out, so that it is still free after a restart. */
 function usualPort({ root }: Home): number {
-  return 17_000 + (createHash("sha256").update(root).digest().readUInt32BE() % 10_000);
+  return 10_000 + (createHash("sha256").update(root).digest().readUInt32BE() % 10_000);
 }
 
 function portsToTry(home: Home, asked: number | undefined, lastUrl: string | undefined): number[] {
@@ -62,10 +62,13 @@ export default async function serve(
     adminToken: last?.token,
   });
   const { url } = relay;
-  announce(home, "relay", { url, token: relay.adminToken });
-  log.info({ url, database: "sqliteFile" in database ? database.sqliteFile : "PostgreSQL" }, "the relay is ready");
-  out.result({ url, pid: process.pid }, () => [`The relay is at ${url}. Ctrl-C stops it.`]);
+  try {
+    announce(home, "relay", { url, token: relay.adminToken });
+    log.info({ url, database: "sqliteFile" in database ? database.sqliteFile : "PostgreSQL" }, "the relay is ready");
+    out.result({ url, pid: process.pid }, () => [`The relay is at ${url}. Ctrl-C stops it.`]);
 
-  if (!stopping.aborted) await once(stopping, "abort");
-  await relay.stop();
+    if (!stopping.aborted) await once(stopping, "abort");
+  } finally {
+    await relay.stop();
+  }
 }
