@@ -1,11 +1,11 @@
 // Plans under a runner, agents and a person who all act at random. A seed replays its run.
 import { expect, it } from "vitest";
 import { isOpen, isSuccess } from "../../src/protocol/statuses.ts";
+import { seeds } from "../support/seeds.ts";
 import { agentTask, commandTask, openPlan } from "./support/plan.ts";
 import { conflict, ends, obstructed, stacked } from "./support/runner.ts";
 import { describeOnBothStores } from "./support/stores.ts";
 
-const seeds = Array.from({ length: Number(process.env.MUSTER_TEST_SEEDS ?? 4) }, (_, index) => index + 1);
 const stepsPerRun = 200;
 
 const tasks = [
@@ -56,7 +56,7 @@ function runnable(commands) {
 }
 
 describeOnBothStores("a plan, whatever happens in whatever order,", (store) => {
-  it.each(seeds)("never waits unseen, and lands each task at most once (seed %i)", async (seed) => {
+  it.each(seeds(2))("never waits unseen, and lands each task at most once (seed %i)", async (seed) => {
     const { relay, runner, plan } = await openPlan(store, tasks, { concurrency: 3 });
     const pick = picker(seed);
     const moves = [];

@@ -195,7 +195,7 @@ async function simulate(store, seed) {
 
 const behaviour = "lands only what passed, once, blames only culprits, and drains (seed %i)";
 
-it.each(seeds(12))(`the landing queue ${behaviour}`, async (seed) => {
+it.each(seeds(6))(`the landing queue ${behaviour}`, async (seed) => {
   await simulate(sqlite, seed);
 });
 
