@@ -5,6 +5,7 @@ import { readYamlFile, type YamlFile } from "../local/yaml-file.ts";
 import { MusterError } from "../protocol/errors.ts";
 import { type PlanFile, planFile } from "../protocol/plan-file.ts";
 import { describeProblem, invalidInput, parseInput } from "../protocol/problems.ts";
+import { firstFree } from "../protocol/text.ts";
 import { lacksQuotes, namesFile } from "./stray-arguments.ts";
 
 const longestId = 24;
@@ -20,8 +21,7 @@ function idFor(prompt: string, taken: Set<string>): string {
     stem += `-${word}`;
   }
 
-  let id = stem;
-  for (let suffix = 2; taken.has(id); suffix += 1) id = `${stem}-${suffix}`;
+  const id = firstFree(stem, (name) => taken.has(name));
   taken.add(id);
   return id;
 }

@@ -33,6 +33,13 @@ export function paragraphs(...parts: (string | null | undefined | false)[]): str
   return parts.filter(Boolean).join("\n\n");
 }
 
+/** The first of `stem`, `stem-2`, `stem-3` and so on that is not taken. */
+export function firstFree(stem: string, isTaken: (name: string) => boolean): string {
+  let name = stem;
+  for (let suffix = 2; isTaken(name); suffix += 1) name = `${stem}-${suffix}`;
+  return name;
+}
+
 export function shortCommit(commit: string): string {
   return commit.slice(0, 7);
 }

@@ -1,7 +1,7 @@
 import { branchRef, type Git } from "../../local/git.ts";
 import { MusterError } from "../../protocol/errors.ts";
 import { suggest } from "../../protocol/suggest.ts";
-import { firstLine, listSome, shortCommit } from "../../protocol/text.ts";
+import { firstFree, firstLine, listSome, shortCommit } from "../../protocol/text.ts";
 import { openCheckout } from "../checkout.ts";
 import type { Context } from "../context.ts";
 import { type Holding, listHoldings, listRefs, unlandedWork } from "../holdings.ts";
@@ -23,9 +23,7 @@ async function freeBranch(git: Git, task: string): Promise<string> {
   const taken = [...(await listRefs(git, "refs/heads")).keys()];
   const isTaken = (branch: string): boolean => taken.some((ref) => `${ref}/`.startsWith(`${branchRef(branch)}/`));
 
-  let branch = `rescue-${task}`;
-  for (let suffix = 2; isTaken(branch); suffix += 1) branch = `rescue-${task}-${suffix}`;
-  return branch;
+  return firstFree(`rescue-${task}`, isTaken);
 }
 
 export default async function rescue(

@@ -1,4 +1,5 @@
 import { personName, relayName } from "../../protocol/mail.ts";
+import { firstFree } from "../../protocol/text.ts";
 import type { Database } from "../store/tables.ts";
 
 export const reservedNames = [personName, relayName];
@@ -14,7 +15,5 @@ export async function freeName(db: Database, projectId: string, wanted: string):
     .execute();
   const taken = new Set([...reservedNames, ...similar.map(({ name }) => name)]);
 
-  let name = stem;
-  for (let suffix = 2; taken.has(name); suffix += 1) name = `${stem}-${suffix}`;
-  return name;
+  return firstFree(stem, (name) => taken.has(name));
 }

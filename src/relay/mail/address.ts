@@ -1,14 +1,14 @@
 // From what a sender typed to who gets the message, and who is woken by it.
 
 import { MusterError } from "../../protocol/errors.ts";
-import { personName, relayName } from "../../protocol/mail.ts";
+import { relayName } from "../../protocol/mail.ts";
 import { suggest } from "../../protocol/suggest.ts";
-import { findAgentByName, isOnline } from "../agents/index.ts";
+import { isOnline } from "../agents/index.ts";
 import type { Transaction } from "../store/store.ts";
 import { type AgentRow, fromJson, type MessageRow } from "../store/tables.ts";
 import { addMember, getOpenChannel, listMembers } from "./channels.ts";
 import { broadcastConversation, conversationOf, participantsOf } from "./messages.ts";
-import { findRecipient, listReaders, type Participant, person } from "./participants.ts";
+import { findRecipient, listReaders, type Participant, participantNamed, person } from "./participants.ts";
 
 export interface Recipient extends Participant {
   wakes: boolean;
@@ -29,17 +29,13 @@ function mentionsIn(body: string): string[] {
   return [...new Set(Array.from(found, ([, name = ""]) => name.toLowerCase()))].slice(0, mostMentions);
 }
 
-async function byName(tx: Transaction, name: string): Promise<Participant> {
-  return name === personName ? person : { name, agent: await findAgentByName(tx.db, tx.projectId, name) };
-}
-
 /** An @word that is nobody's name is only text. One that is an exited agent's gets a dead delivery. */
 async function findMentioned(tx: Transaction, from: Participant, name: string): Promise<Participant[]> {
   try {
     return [await findRecipient(tx.db, tx.projectId, name, from)];
   } catch (error) {
     if (!(error instanceof MusterError)) throw error;
-    const named = await byName(tx, name);
+    const named = await participantNamed(tx.db, tx.projectId, name);
     return named.agent ? [named] : [];
   }
 }
@@ -143,7 +139,7 @@ export async function replyAddress(
 
   // A group goes on without those who have exited. Their deliveries are dead, and the receipt says so.
   const recipients: Participant[] = [];
-  for (const name of others) recipients.push(await byName(tx, name));
+  for (const name of others) recipients.push(await participantNamed(tx.db, tx.projectId, name));
   return directAddress(from, recipients);
 }
 

@@ -22,6 +22,10 @@ export function nameOf({ role, name }: Caller): string | undefined {
   return role === "admin" || role === "member" ? personName : undefined;
 }
 
+export async function participantNamed(db: Database, projectId: string, name: string): Promise<Participant> {
+  return name === personName ? person : { name, agent: await findAgentByName(db, projectId, name) };
+}
+
 export async function participantOf(db: Database, projectId: string, caller: Caller): Promise<Participant> {
   if (!isAgent(caller.role)) return person;
   return { name: caller.name, agent: await findAgentByName(db, projectId, caller.name) };

@@ -3,19 +3,20 @@
 import { sql } from "kysely";
 import { generalChannel, personName, relayName } from "../../protocol/mail.ts";
 import { listSome } from "../../protocol/text.ts";
-import { findAgentByName, getAgent } from "../agents/index.ts";
+import { getAgent } from "../agents/index.ts";
 import { getRequest } from "../requests/index.ts";
 import type { Reactions, Transaction } from "../store/store.ts";
 import type { AgentRow, DeliveryRow, Subject } from "../store/tables.ts";
 import { addChannel, addMember, removeMember } from "./channels.ts";
 import { announceMail, inboxOf, moveDeliveries } from "./deliveries.ts";
 import { idOf } from "./messages.ts";
-import { type Participant, readsMail } from "./participants.ts";
+import { type Participant, participantNamed, readsMail } from "./participants.ts";
 import { mailAnswer } from "./questions.ts";
 import { sendOnBehalf } from "./send.ts";
 
-async function named(tx: Transaction, name: string): Promise<Participant> {
-  return { name, agent: await findAgentByName(tx.db, tx.projectId, name) };
+async function settlePresented(tx: Transaction, agent: AgentRow, state: "acknowledged" | "queued"): Promise<void> {
+  const shown = await inboxOf(tx.db, tx.projectId, agent.name).selectAll().where("state", "=", "presented").execute();
+  await moveDeliveries(tx, { name: agent.name, agent }, shown, { state });
 }
 
 /** Every sender of direct mail or a mention is told, by a notice that wakes nobody. */
@@ -24,7 +25,7 @@ async function declareDead(tx: Transaction, reader: Participant, rows: DeliveryR
 
   const missed = rows.filter(({ urgency }) => urgency !== "quiet");
   for (const name of new Set(missed.map(({ sender }) => sender))) {
-    const sender = await named(tx, name);
+    const sender = await participantNamed(tx.db, tx.projectId, name);
     if (sender.agent ? !readsMail(sender.agent) : name !== personName) continue;
 
     const ids = missed.filter((row) => row.sender === name).map(({ seq }) => idOf(seq));
@@ -47,7 +48,7 @@ async function settleChain(tx: Transaction, sender: AgentRow, goesOn: boolean): 
     .execute();
 
   for (const name of new Set(held.map(({ recipient }) => recipient))) {
-    const reader = await named(tx, name);
+    const reader = await participantNamed(tx.db, tx.projectId, name);
     const rows = held.filter(({ recipient }) => recipient === name);
 
     if (!goesOn) {
@@ -91,18 +92,12 @@ export const mailReactions: Reactions = {
   "agent.registered": joinGeneral,
   "task.started": joinGeneral,
 
-  "turn.ended": aboutAgent(async (tx, agent, { outcome }) => {
-    const shown = await inboxOf(tx.db, tx.projectId, agent.name).selectAll().where("state", "=", "presented").execute();
-    await moveDeliveries(tx, { name: agent.name, agent }, shown, {
-      state: outcome === "succeeded" ? "acknowledged" : "queued",
-    });
-  }),
+  "turn.ended": aboutAgent((tx, agent, { outcome }) =>
+    settlePresented(tx, agent, outcome === "succeeded" ? "acknowledged" : "queued"),
+  ),
 
   // Whoever was shown this mail went away before acknowledging it, so it must count as unread, and ring, again.
-  "agent.online": aboutAgent(async (tx, agent) => {
-    const shown = await inboxOf(tx.db, tx.projectId, agent.name).selectAll().where("state", "=", "presented").execute();
-    await moveDeliveries(tx, { name: agent.name, agent }, shown, { state: "queued" });
-  }),
+  "agent.online": aboutAgent((tx, agent) => settlePresented(tx, agent, "queued")),
 
   "agent.stopped": aboutAgent(async (tx, agent) => {
     const waiting = await inboxOf(tx.db, tx.projectId, agent.name).selectAll().execute();

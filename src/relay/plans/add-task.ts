@@ -1,3 +1,4 @@
+import { firstFree } from "../../protocol/text.ts";
 import type { Transaction } from "../store/store.ts";
 import { type PlanRow, type TaskRow, type TaskSpec, toJson } from "../store/tables.ts";
 import { notStarted } from "./create-plan.ts";
@@ -17,8 +18,7 @@ export async function addTask(
   agentId?: string,
 ): Promise<TaskRow> {
   const taken = new Set((await listTasks(tx.db, plan.id)).map(({ taskId }) => taskId));
-  let taskId = stem;
-  for (let suffix = 2; taken.has(taskId); suffix += 1) taskId = `${stem}-${suffix}`;
+  const taskId = firstFree(stem, (id) => taken.has(id));
 
   const held = agentId === undefined ? {} : ({ status: "in-progress", agentId, startedAt: tx.now } as const);
   const row = { ...notStarted, ...fields, ...held, planId: plan.id, taskId, spec: toJson(spec), unmetNeeds: 0 };

@@ -65,13 +65,13 @@ export async function handIn(
   summary: string | null,
   wantsReview = false,
 ): Promise<void> {
-  if (fromJson(task.spec).workspace === "shared") {
+  const spec = fromJson(task.spec);
+  if (spec.workspace === "shared") {
     await updateTask(tx, task, { summary });
     return completeTask(tx, task, null);
   }
 
   const spawned = await agentOf(tx, task);
-  const spec = fromJson(task.spec);
   const { work, message, from } = spec;
   // A review that was asked for holds for the task, however its commits are rewritten.
   const reviewers = [...(spec.reviewers ?? []), ...(wantsReview ? [personReviewer] : [])];

@@ -50,6 +50,7 @@ export function follow(path: string, folder: string): string {
   return reached;
 }
 
+/** Compares text. `isWithin` of local/paths.ts resolves `..`, which could lead a too long path back inside. */
 function isWithin(realPath: string, workspace: string): boolean {
   return realPath === workspace || realPath.startsWith(`${workspace}/`);
 }
