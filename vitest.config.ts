@@ -12,7 +12,6 @@ class SlowFirst extends BaseSequencer {
 export default defineConfig({
   test: {
     include: ["tests/**/*.test.ts"],
-    setupFiles: ["tests/support/full-run.ts"],
     globalSetup: ["tests/support/postgres-setup.ts", "tests/support/sqlite-setup.ts"],
     // These only end a test that has hung. No test measures time.
     testTimeout: 180_000,

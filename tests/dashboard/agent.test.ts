@@ -2,6 +2,7 @@ import { join } from "node:path";
 import Database from "better-sqlite3";
 import { expect } from "vitest";
 import { installAgents } from "../support/agents.ts";
+import { isFullRun } from "../support/full-run.ts";
 import { machineWith } from "../support/machine.ts";
 import { browserTest, expectAccessible, openDashboard } from "./support/browser.ts";
 
@@ -95,45 +96,48 @@ browserTest("a person follows an agent, answers it, steers it, shares control of
   expect(await page.getByRole("textbox").count()).toBe(0);
 });
 
-browserTest("a long transcript opens at its end, follows it, and holds still for a reader who scrolls", async () => {
-  const machine = machineWith();
-  await machine.runPlan([{ id: "long", run: "sleep 86400" }], "--detach");
-  const page = await openDashboard(machine, "/agents");
-  await page.getByRole("link", { name: "long" }).waitFor();
-  const { id, planId } = await machine.client().call("agents.get", { agentId: "long" });
+browserTest.runIf(isFullRun)(
+  "a long transcript opens at its end, follows it, and holds still for a reader who scrolls",
+  async () => {
+    const machine = machineWith();
+    await machine.runPlan([{ id: "long", run: "sleep 86400" }], "--detach");
+    const page = await openDashboard(machine, "/agents");
+    await page.getByRole("link", { name: "long" }).waitFor();
+    const { id, planId } = await machine.client().call("agents.get", { agentId: "long" });
 
-  // A model would take hours to say this much.
-  function write(from, length) {
-    const at = new Date().toISOString();
-    const entries = Array.from({ length }, (_, index) => ({ at, kind: "text", text: `Step **${from + index}**` }));
-    const database = new Database(join(machine.home, "muster.db"));
-    database
-      .prepare('insert into "logChunks" ("id", "planId", "agentId", "entries") values (?, ?, ?, ?)')
-      .run(`chunk-${from}`, planId, id, JSON.stringify(entries));
-    database.close();
-  }
-  for (let from = 0; from < 50_000; from += 2500) write(from, 2500);
+    // A model would take hours to say this much.
+    function write(from, length) {
+      const at = new Date().toISOString();
+      const entries = Array.from({ length }, (_, index) => ({ at, kind: "text", text: `Step **${from + index}**` }));
+      const database = new Database(join(machine.home, "muster.db"));
+      database
+        .prepare('insert into "logChunks" ("id", "planId", "agentId", "entries") values (?, ?, ?, ?)')
+        .run(`chunk-${from}`, planId, id, JSON.stringify(entries));
+      database.close();
+    }
+    for (let from = 0; from < 50_000; from += 2500) write(from, 2500);
 
-  await page.getByRole("link", { name: "long" }).click();
-  const transcript = region(page, "Transcript");
-  const step = (number) => transcript.locator("strong").getByText(`${number}`, { exact: true });
-  const topOf = async (number) => Math.round((await step(number).boundingBox()).y);
-  const fromEnd = () => transcript.evaluate((view) => view.scrollHeight - view.scrollTop - view.clientHeight);
-  await step(49_999).waitFor();
-  expect(await transcript.getByText("Step").count()).toBeLessThanOrEqual(40);
-  write(50_000, 10);
-  await step(50_009).waitFor();
-  await expect.poll(fromEnd).toBeLessThan(2);
+    await page.getByRole("link", { name: "long" }).click();
+    const transcript = region(page, "Transcript");
+    const step = (number) => transcript.locator("strong").getByText(`${number}`, { exact: true });
+    const topOf = async (number) => Math.round((await step(number).boundingBox()).y);
+    const fromEnd = () => transcript.evaluate((view) => view.scrollHeight - view.scrollTop - view.clientHeight);
+    await step(49_999).waitFor();
+    expect(await transcript.getByText("Step").count()).toBeLessThanOrEqual(40);
+    write(50_000, 10);
+    await step(50_009).waitFor();
+    await expect.poll(fromEnd).toBeLessThan(2);
 
-  await transcript.evaluate((view) => view.scrollTo(0, 0));
-  await step(49_900).waitFor();
-  const top = await topOf(49_965);
-  expect(top).toBeGreaterThan(0);
-  expect(top).toBeLessThan(720);
-  write(50_010, 10);
-  await step(50_019).waitFor();
-  expect(await topOf(49_965)).toBe(top);
+    await transcript.evaluate((view) => view.scrollTo(0, 0));
+    await step(49_900).waitFor();
+    const top = await topOf(49_965);
+    expect(top).toBeGreaterThan(0);
+    expect(top).toBeLessThan(720);
+    write(50_010, 10);
+    await step(50_019).waitFor();
+    expect(await topOf(49_965)).toBe(top);
 
-  await button(page, "Latest").click();
-  await expect.poll(fromEnd).toBeLessThan(2);
-});
+    await button(page, "Latest").click();
+    await expect.poll(fromEnd).toBeLessThan(2);
+  },
+);

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect } from "vitest";
 import { MusterClient } from "../../src/client/index.ts";
+import { isFullRun } from "../support/full-run.ts";
 import { machineWith } from "../support/machine.ts";
 import { browserTest, expectAccessible, openDashboard } from "./support/browser.ts";
 
@@ -110,34 +111,38 @@ browserTest(
   },
 );
 
-browserTest("on a phone, direct mail is marked read, pages back, and says why it was not sent", async () => {
-  const machine = machineWith();
-  const page = await openDashboard(machine, "/chat", { viewport: { width: 360, height: 740 } });
-  const [ann] = [await attach(machine, "ann"), await attach(machine, "bob")];
-  await ann("messages.send", { to: "bob", body: "Between us" });
-  for (let number = 100; number < 220; number += 1) await ann("messages.send", { to: "user", body: `Note ${number}` });
+browserTest.runIf(isFullRun)(
+  "on a phone, direct mail is marked read, pages back, and says why it was not sent",
+  async () => {
+    const machine = machineWith();
+    const page = await openDashboard(machine, "/chat", { viewport: { width: 360, height: 740 } });
+    const [ann] = [await attach(machine, "ann"), await attach(machine, "bob")];
+    await ann("messages.send", { to: "bob", body: "Between us" });
+    for (let number = 100; number < 220; number += 1)
+      await ann("messages.send", { to: "user", body: `Note ${number}` });
 
-  await page.getByRole("link", { name: "ann 120 unread" }).click();
-  await message(page, "Note 219").waitFor();
-  await expect.poll(() => machine.client().call("inbox.unread", {})).toMatchObject({ unread: 0 });
-  for (const earlier of ["Note 120", "Note 100"]) {
-    await page.getByRole("region", { name: "Messages" }).evaluate((view) => view.scrollTo(0, 0));
-    await message(page, earlier).waitFor();
-  }
-  await button(page, "Latest").click();
-  await message(page, "Note 219").waitFor();
+    await page.getByRole("link", { name: "ann 120 unread" }).click();
+    await message(page, "Note 219").waitFor();
+    await expect.poll(() => machine.client().call("inbox.unread", {})).toMatchObject({ unread: 0 });
+    for (const earlier of ["Note 120", "Note 100"]) {
+      await page.getByRole("region", { name: "Messages" }).evaluate((view) => view.scrollTo(0, 0));
+      await message(page, earlier).waitFor();
+    }
+    await button(page, "Latest").click();
+    await message(page, "Note 219").waitFor();
 
-  await machine.client().call("agents.delete", { agentId: "ann" });
-  await say(page, "Message ann", "Too late");
-  await page.getByText(/Not sent.*has exited/).waitFor();
-  await button(page, "Edit").click();
-  expect(await page.getByRole("textbox").inputValue()).toBe("Too late");
-  expect(await page.locator("main").evaluate((main) => main.scrollWidth - main.clientWidth)).toBe(0);
+    await machine.client().call("agents.delete", { agentId: "ann" });
+    await say(page, "Message ann", "Too late");
+    await page.getByText(/Not sent.*has exited/).waitFor();
+    await button(page, "Edit").click();
+    expect(await page.getByRole("textbox").inputValue()).toBe("Too late");
+    expect(await page.locator("main").evaluate((main) => main.scrollWidth - main.clientWidth)).toBe(0);
 
-  await page.getByRole("link", { name: "All chats" }).click();
-  await page.getByText("Between agents").click();
-  await page.getByRole("link", { name: "ann, bob" }).click();
-  await message(page, "Between us").waitFor();
-  expect(await page.getByRole("textbox").count()).toBe(0);
-  await expectAccessible(page);
-});
+    await page.getByRole("link", { name: "All chats" }).click();
+    await page.getByText("Between agents").click();
+    await page.getByRole("link", { name: "ann, bob" }).click();
+    await message(page, "Between us").waitFor();
+    expect(await page.getByRole("textbox").count()).toBe(0);
+    await expectAccessible(page);
+  },
+);

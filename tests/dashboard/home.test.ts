@@ -1,5 +1,6 @@
 import { expect } from "vitest";
 import { installAgents } from "../support/agents.ts";
+import { isFullRun } from "../support/full-run.ts";
 import { machineWith } from "../support/machine.ts";
 import { browserTest, expectAccessible, openDashboard } from "./support/browser.ts";
 
@@ -70,27 +71,30 @@ browserTest("markup stays text, on a phone too, and the first page keeps to its 
   expect(scripts.reduce((sum, bytes) => sum + bytes)).toBeLessThan(250_000);
 });
 
-browserTest("while the relay is away the page says so and keeps what was typed, and then catches up", async () => {
-  const machine = machineWith();
-  const tasks = [
-    { id: "ask", approval: "Go ahead?" },
-    { id: "notes", run: "echo notes > notes.txt", needs: ["ask"] },
-  ];
-  await machine.runPlan(tasks, "--detach");
-  const [{ id }] = await machine.requests();
-  const page = await openDashboard(machine);
-  await page.getByRole("article").getByRole("textbox").fill("By all means");
+browserTest.runIf(isFullRun)(
+  "while the relay is away the page says so and keeps what was typed, and then catches up",
+  async () => {
+    const machine = machineWith();
+    const tasks = [
+      { id: "ask", approval: "Go ahead?" },
+      { id: "notes", run: "echo notes > notes.txt", needs: ["ask"] },
+    ];
+    await machine.runPlan(tasks, "--detach");
+    const [{ id }] = await machine.requests();
+    const page = await openDashboard(machine);
+    await page.getByRole("article").getByRole("textbox").fill("By all means");
 
-  process.kill(machine.service("relay").pid, "SIGKILL");
-  await page.getByText("The relay is away").waitFor();
-  await button(page, "Approve").click();
-  await region(page, "Notifications").getByText("Cannot reach the relay").waitFor();
+    process.kill(machine.service("relay").pid, "SIGKILL");
+    await page.getByText("The relay is away").waitFor();
+    await button(page, "Approve").click();
+    await region(page, "Notifications").getByText("Cannot reach the relay").waitFor();
 
-  await machine.json("up");
-  await page.getByText("The relay is away").waitFor({ state: "hidden" });
-  await button(page, "Approve").click();
-  await region(page, "Landed today").getByRole("link", { name: "notes" }).waitFor();
+    await machine.json("up");
+    await page.getByText("The relay is away").waitFor({ state: "hidden" });
+    await button(page, "Approve").click();
+    await region(page, "Landed today").getByRole("link", { name: "notes" }).waitFor();
 
-  await page.goto(new URL(`/requests/${id}`, page.url()).href);
-  await page.getByText("Approved By all means").waitFor();
-});
+    await page.goto(new URL(`/requests/${id}`, page.url()).href);
+    await page.getByText("Approved By all means").waitFor();
+  },
+);

@@ -1,5 +1,6 @@
 import { expect } from "vitest";
 import { installAgents } from "../support/agents.ts";
+import { isFullRun } from "../support/full-run.ts";
 import { machineWith } from "../support/machine.ts";
 import { browserTest, expectAccessible, openDashboard } from "./support/browser.ts";
 
@@ -90,61 +91,64 @@ browserTest("a plan is watched as it lands, by keyboard, and its tasks are cance
   await expectAccessible(page);
 });
 
-browserTest("a proposed plan is edited, through a cycle and a newer version, and then approved", async () => {
-  const machine = machineWith();
-  const lead = (await installAgents(machine, ["claude"])).of("lead");
-  await machine.json("run", "--lead", "claude", "Write three files", "--detach");
-  const tasks = ["one", "two", "extra"].map((id) => ({
-    id,
-    run: `echo ${id} > ${id}.txt`,
-    needs: id === "two" ? ["one"] : [],
-  }));
-  await lead.mcp("relay_plan", { action: "create", tasks });
-  const [{ planId }] = await machine.requests();
-  const page = await openDashboard(machine, `/plans/${planId}/tasks/one`, { viewport: { width: 1500, height: 900 } });
-  const dialog = page.getByRole("dialog");
+browserTest.runIf(isFullRun)(
+  "a proposed plan is edited, through a cycle and a newer version, and then approved",
+  async () => {
+    const machine = machineWith();
+    const lead = (await installAgents(machine, ["claude"])).of("lead");
+    await machine.json("run", "--lead", "claude", "Write three files", "--detach");
+    const tasks = ["one", "two", "extra"].map((id) => ({
+      id,
+      run: `echo ${id} > ${id}.txt`,
+      needs: id === "two" ? ["one"] : [],
+    }));
+    await lead.mcp("relay_plan", { action: "create", tasks });
+    const [{ planId }] = await machine.requests();
+    const page = await openDashboard(machine, `/plans/${planId}/tasks/one`, { viewport: { width: 1500, height: 900 } });
+    const dialog = page.getByRole("dialog");
 
-  await button(page, "Edit").click();
-  await dialog.getByRole("textbox", { name: "Command" }).fill("echo first > one.txt");
-  await button(dialog, "Wait for two").click();
-  await button(dialog, "Save").click();
-  await dialog.getByRole("alert").getByText("These tasks form a cycle: one → two → one").waitFor();
-  await expectAccessible(page);
+    await button(page, "Edit").click();
+    await dialog.getByRole("textbox", { name: "Command" }).fill("echo first > one.txt");
+    await button(dialog, "Wait for two").click();
+    await button(dialog, "Save").click();
+    await dialog.getByRole("alert").getByText("These tasks form a cycle: one → two → one").waitFor();
+    await expectAccessible(page);
 
-  await lead.mcp("relay_plan", { action: "edit", planId, version: 2, change: [{ id: "one", lane: "the-leads" }] });
-  await page.getByText("the-leads").first().waitFor();
-  await button(dialog, "Do not wait for two").click();
-  await button(dialog, "Save").click();
-  await dialog.getByRole("alert").getByText("the plan went from version 2 to 3").waitFor();
-  await button(dialog, "Save to version 3").click();
-  await page.getByRole("region", { name: "Command" }).getByText("echo first > one.txt").waitFor();
-  await lead.say("I have proposed a plan.");
+    await lead.mcp("relay_plan", { action: "edit", planId, version: 2, change: [{ id: "one", lane: "the-leads" }] });
+    await page.getByText("the-leads").first().waitFor();
+    await button(dialog, "Do not wait for two").click();
+    await button(dialog, "Save").click();
+    await dialog.getByRole("alert").getByText("the plan went from version 2 to 3").waitFor();
+    await button(dialog, "Save to version 3").click();
+    await page.getByRole("region", { name: "Command" }).getByText("echo first > one.txt").waitFor();
+    await lead.say("I have proposed a plan.");
 
-  await card(page, "extra").click();
-  await button(page, "Actions for the task").click();
-  await page.getByRole("menuitem", { name: "Remove from the plan" }).click();
-  await button(dialog, "Remove").click();
-  await card(page, "extra").waitFor({ state: "detached" });
+    await card(page, "extra").click();
+    await button(page, "Actions for the task").click();
+    await page.getByRole("menuitem", { name: "Remove from the plan" }).click();
+    await button(dialog, "Remove").click();
+    await card(page, "extra").waitFor({ state: "detached" });
 
-  await button(page, "Add a task").click();
-  await dialog.getByRole("textbox", { name: "Id", exact: true }).fill("both");
-  await dialog.getByRole("combobox", { name: "Done by" }).selectOption("A command");
-  await dialog.getByRole("textbox", { name: "Command" }).fill("cat one.txt two.txt > both.txt");
-  await button(dialog, "Wait for one").click();
-  await button(dialog, "Add").click();
-  await page.getByLabel("both needs one").waitFor({ state: "attached" });
+    await button(page, "Add a task").click();
+    await dialog.getByRole("textbox", { name: "Id", exact: true }).fill("both");
+    await dialog.getByRole("combobox", { name: "Done by" }).selectOption("A command");
+    await dialog.getByRole("textbox", { name: "Command" }).fill("cat one.txt two.txt > both.txt");
+    await button(dialog, "Wait for one").click();
+    await button(dialog, "Add").click();
+    await page.getByLabel("both needs one").waitFor({ state: "attached" });
 
-  await card(page, "two").hover();
-  await page.locator('[data-nodeid="two"].source').dragTo(page.locator('[data-nodeid="both"].target'), { steps: 4 });
-  await page.getByLabel("both needs two").waitFor({ state: "attached" });
+    await card(page, "two").hover();
+    await page.locator('[data-nodeid="two"].source').dragTo(page.locator('[data-nodeid="both"].target'), { steps: 4 });
+    await page.getByLabel("both needs two").waitFor({ state: "attached" });
 
-  await button(page, "Approve").click();
-  await reaches(page, "both", "Landed");
-  expect(machine.read("both.txt")).toBe("first\ntwo\n");
-  const view = await machine.client().call("plans.get", { planId });
-  expect(view.tasks.map(({ id, lane }) => [id, lane])).toEqual([
-    ["one", "the-leads"],
-    ["two", undefined],
-    ["both", undefined],
-  ]);
-});
+    await button(page, "Approve").click();
+    await reaches(page, "both", "Landed");
+    expect(machine.read("both.txt")).toBe("first\ntwo\n");
+    const view = await machine.client().call("plans.get", { planId });
+    expect(view.tasks.map(({ id, lane }) => [id, lane])).toEqual([
+      ["one", "the-leads"],
+      ["two", undefined],
+      ["both", undefined],
+    ]);
+  },
+);

@@ -1,5 +1,6 @@
 import { expect } from "vitest";
 import { installAgents } from "../support/agents.ts";
+import { isFullRun } from "../support/full-run.ts";
 import { machineWith } from "../support/machine.ts";
 import { browserTest, expectAccessible, openDashboard } from "./support/browser.ts";
 
@@ -55,69 +56,72 @@ browserTest("line comments reach the agent as one review, and its next commit is
   expect(machine.read("limit.js")).toContain("most = 60;");
 });
 
-browserTest("a queue is paused, reordered and resumed, and its batch is split as the person watches", async () => {
-  const gate = `echo '${markup}' $(ls *.txt)\nif [ -e a.txt ]; then until rm "$SCRATCH/go" || [ -e "$SCRATCH/free" ]; do sleep 0.1; done 2>/dev/null; fi\n[ ! -e bad.txt ]\n`;
-  const machine = machineWith({ "check.sh": gate });
-  const { repositoryId } = await machine.json("init");
-  await machine.json("up");
-  await machine.client().call("queues.pause", { repositoryId, target: "main" });
-  const tasks = ["a", "b", "bad", "c", "dropped", "unwanted"].map((id) => ({
-    id,
-    message: `Add ${id}`,
-    run: `echo ${id} > ${id}.txt`,
-    ...(id === "unwanted" && { review: "person" }),
-  }));
-  await machine.runPlan({ concurrency: 6, tasks }, "--detach");
+browserTest.runIf(isFullRun)(
+  "a queue is paused, reordered and resumed, and its batch is split as the person watches",
+  async () => {
+    const gate = `echo '${markup}' $(ls *.txt)\nif [ -e a.txt ]; then until rm "$SCRATCH/go" || [ -e "$SCRATCH/free" ]; do sleep 0.1; done 2>/dev/null; fi\n[ ! -e bad.txt ]\n`;
+    const machine = machineWith({ "check.sh": gate });
+    const { repositoryId } = await machine.json("init");
+    await machine.json("up");
+    await machine.client().call("queues.pause", { repositoryId, target: "main" });
+    const tasks = ["a", "b", "bad", "c", "dropped", "unwanted"].map((id) => ({
+      id,
+      message: `Add ${id}`,
+      run: `echo ${id} > ${id}.txt`,
+      ...(id === "unwanted" && { review: "person" }),
+    }));
+    await machine.runPlan({ concurrency: 6, tasks }, "--detach");
 
-  const page = await openDashboard(machine, "/queue");
-  const queue = region(page, "Into main");
-  const runs = region(page, "Gate runs");
-  const order = async () => (await queue.getByRole("link").allTextContents()).map((title) => title.slice(4));
-  const choose = async (id, name) => {
-    await button(queue, `Actions for Add ${id}`).click();
-    await page.getByRole("menuitem", { name }).click();
-  };
-  await expect.poll(() => queue.getByText("Queued").count()).toBe(5);
-  await choose("dropped", "Cancel its task");
-  await button(page, "Cancel the task").click();
-  for (const id of ["c", "bad", "b", "a"]) {
-    await choose(id, "Move to the front");
-    await page.getByText(`${id} is first among those that wait.`, { exact: true }).waitFor();
-  }
-  await expect.poll(order).toEqual(["a", "b", "bad", "c", "unwanted"]);
+    const page = await openDashboard(machine, "/queue");
+    const queue = region(page, "Into main");
+    const runs = region(page, "Gate runs");
+    const order = async () => (await queue.getByRole("link").allTextContents()).map((title) => title.slice(4));
+    const choose = async (id, name) => {
+      await button(queue, `Actions for Add ${id}`).click();
+      await page.getByRole("menuitem", { name }).click();
+    };
+    await expect.poll(() => queue.getByText("Queued").count()).toBe(5);
+    await choose("dropped", "Cancel its task");
+    await button(page, "Cancel the task").click();
+    for (const id of ["c", "bad", "b", "a"]) {
+      await choose(id, "Move to the front");
+      await page.getByText(`${id} is first among those that wait.`, { exact: true }).waitFor();
+    }
+    await expect.poll(order).toEqual(["a", "b", "bad", "c", "unwanted"]);
 
-  await button(queue, "Resume").click();
-  await queue.getByText("Testing them together").waitFor();
-  await region(runs, "Gate log").getByText(`${markup} a.txt b.txt bad.txt c.txt`).waitFor();
-  machine.write(machine.path("go"));
-  await queue.getByText("4 failed together. Testing the first 2").waitFor();
-  await runs
-    .getByRole("article", { name: "a, b", exact: true })
-    .getByText(`${markup} a.txt b.txt`, { exact: true })
-    .waitFor();
-  expect(await queue.getByText(/^(Testing|Suspect)$/).allTextContents()).toEqual([
-    "Testing",
-    "Testing",
-    "Suspect",
-    "Suspect",
-  ]);
-  await expectAccessible(page);
+    await button(queue, "Resume").click();
+    await queue.getByText("Testing them together").waitFor();
+    await region(runs, "Gate log").getByText(`${markup} a.txt b.txt bad.txt c.txt`).waitFor();
+    machine.write(machine.path("go"));
+    await queue.getByText("4 failed together. Testing the first 2").waitFor();
+    await runs
+      .getByRole("article", { name: "a, b", exact: true })
+      .getByText(`${markup} a.txt b.txt`, { exact: true })
+      .waitFor();
+    expect(await queue.getByText(/^(Testing|Suspect)$/).allTextContents()).toEqual([
+      "Testing",
+      "Testing",
+      "Suspect",
+      "Suspect",
+    ]);
+    await expectAccessible(page);
 
-  machine.write(machine.path("free"));
-  await expect.poll(() => region(page, "Landed lately").getByRole("link").count()).toBe(3);
-  await expect
-    .poll(() =>
-      runs
-        .getByRole("article")
-        .evaluateAll((all) => all.map((run) => `${run.ariaLabel}: ${run.querySelector("svg").ariaLabel}`)),
-    )
-    .toEqual(["c: Passed", "bad: Failed", "bad: Failed", "a, b: Passed", "a, b, bad, c: Failed"]);
+    machine.write(machine.path("free"));
+    await expect.poll(() => region(page, "Landed lately").getByRole("link").count()).toBe(3);
+    await expect
+      .poll(() =>
+        runs
+          .getByRole("article")
+          .evaluateAll((all) => all.map((run) => `${run.ariaLabel}: ${run.querySelector("svg").ariaLabel}`)),
+      )
+      .toEqual(["c: Passed", "bad: Failed", "bad: Failed", "a, b: Passed", "a, b, bad, c: Failed"]);
 
-  await queue.getByRole("link", { name: "Add unwanted" }).click();
-  await button(page, "Reject").click();
-  await button(page.getByRole("dialog"), "Reject").click();
-  await expect
-    .poll(() => machine.task("unwanted"))
-    .toMatchObject({ status: "failed", reason: expect.stringContaining("The person rejected it.") });
-  expect(machine.subjects().toSorted().slice(0, 3)).toEqual(["Add a", "Add b", "Add c"]);
-});
+    await queue.getByRole("link", { name: "Add unwanted" }).click();
+    await button(page, "Reject").click();
+    await button(page.getByRole("dialog"), "Reject").click();
+    await expect
+      .poll(() => machine.task("unwanted"))
+      .toMatchObject({ status: "failed", reason: expect.stringContaining("The person rejected it.") });
+    expect(machine.subjects().toSorted().slice(0, 3)).toEqual(["Add a", "Add b", "Add c"]);
+  },
+);

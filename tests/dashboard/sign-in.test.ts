@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { isFullRun } from "../support/full-run.ts";
 import { machineWith } from "../support/machine.ts";
 import { inTerminal } from "../support/terminal.ts";
 import { browserTest, expectAccessible, openBrowser, openDashboard, signInLink } from "./support/browser.ts";
@@ -37,34 +38,37 @@ browserTest("a link signs in one browser, which stays signed in to two relays un
   await heading(page, "Welcome to Muster");
 });
 
-browserTest("the keyboard reaches the palette, the theme and another project, which links then keep", async () => {
-  const machine = machineWith();
-  await machine.json("up");
-  await machine.json("projects", "add", "shop");
-  await machine.runPlan([{ id: "ask", approval: "Open the shop?" }], "--detach", "--project=shop");
-  const page = await openDashboard(machine);
-  await heading(page, "Welcome to Muster");
+browserTest.runIf(isFullRun)(
+  "the keyboard reaches the palette, the theme and another project, which links then keep",
+  async () => {
+    const machine = machineWith();
+    await machine.json("up");
+    await machine.json("projects", "add", "shop");
+    await machine.runPlan([{ id: "ask", approval: "Open the shop?" }], "--detach", "--project=shop");
+    const page = await openDashboard(machine);
+    await heading(page, "Welcome to Muster");
 
-  await page.keyboard.press("Tab");
-  expect(await page.locator(":focus").innerText()).toBe("Skip to the page");
+    await page.keyboard.press("Tab");
+    expect(await page.locator(":focus").innerText()).toBe("Skip to the page");
 
-  async function pick(words) {
-    await page.keyboard.press("Control+k");
-    await page.keyboard.type(words);
-    await page.getByRole("option", { name: words, selected: true }).waitFor();
-    await page.keyboard.press("Enter");
-  }
-  await pick("Dark theme");
-  await pick("shop");
-  await heading(page, "Needs you");
-  expect(await page.locator("html").getAttribute("data-theme")).toBe("dark");
+    async function pick(words) {
+      await page.keyboard.press("Control+k");
+      await page.keyboard.type(words);
+      await page.getByRole("option", { name: words, selected: true }).waitFor();
+      await page.keyboard.press("Enter");
+    }
+    await pick("Dark theme");
+    await pick("shop");
+    await heading(page, "Needs you");
+    expect(await page.locator("html").getAttribute("data-theme")).toBe("dark");
 
-  await pick("Open the shop");
-  await heading(page, "Request");
-  expect(page.url()).toMatch(/\/requests\/req-\w+\?project=shop$/);
-  await page.keyboard.type("gh");
-  await heading(page, "Home");
-});
+    await pick("Open the shop");
+    await heading(page, "Request");
+    expect(page.url()).toMatch(/\/requests\/req-\w+\?project=shop$/);
+    await page.keyboard.type("gh");
+    await heading(page, "Home");
+  },
+);
 
 test("`run` prints a link that signs in on a terminal, and into a log only the plan's address", async () => {
   const machine = machineWith();

@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { expect, onTestFinished, test } from "vitest";
 import { api, attach, onRoster } from "../support/attached.ts";
+import { isFullRun } from "../support/full-run.ts";
 import { bareMachine } from "../support/machine.ts";
 
 const signatures = `
@@ -101,27 +102,30 @@ test("passes attachments on as artifacts", async () => {
   expect((await bob.call("check_inbox")).messages).toMatchObject([{ attachments: [{ id }] }]);
 });
 
-test("registers by name, in a workspace that the folder then remembers and another agent can join", async () => {
-  const machine = bareMachine();
-  const first = await migrant(machine, { RELAY_SKIP_BOOTSTRAP: "1" });
-  expect((await first.attempt("check_inbox")).text).toContain("Call register_agent first.");
-  expect((await machine.json("agents")).agents).toEqual([]);
+test.runIf(isFullRun)(
+  "registers by name, in a workspace that the folder then remembers and another agent can join",
+  async () => {
+    const machine = bareMachine();
+    const first = await migrant(machine, { RELAY_SKIP_BOOTSTRAP: "1" });
+    expect((await first.attempt("check_inbox")).text).toContain("Call register_agent first.");
+    expect((await machine.json("agents")).agents).toEqual([]);
 
-  const { workspace_key } = await first.call("create_workspace", { name: "Big Launch" });
-  await first.call("register_agent", { name: "Lead", type: "human", persona: "Plans", metadata: { shift: 1 } });
-  const second = await migrant(machine, { RELAY_AGENT_NAME: "Worker" }, machine.env.TMPDIR);
-  await second.call("set_workspace_key", { workspace_key });
+    const { workspace_key } = await first.call("create_workspace", { name: "Big Launch" });
+    await first.call("register_agent", { name: "Lead", type: "human", persona: "Plans", metadata: { shift: 1 } });
+    const second = await migrant(machine, { RELAY_AGENT_NAME: "Worker" }, machine.env.TMPDIR);
+    await second.call("set_workspace_key", { workspace_key });
 
-  expect(await onRoster(machine, "lead")).toMatchObject({ tags: ["human"], about: 'Plans {"shift":1}' });
-  expect((await machine.json("projects")).current).toBe("big-launch");
-  await second.call("register_agent", { name: "Tester" });
-  const names = async (status) => (await first.call("list_agents", { status })).agents.map(({ name }) => name).sort();
-  expect(await names("online")).toEqual(["lead", "tester"]);
-  expect(await names("offline")).toEqual(["worker"]);
-  expect((await second.attempt("set_workspace_key", { workspace_key: "typo" })).text).toContain("no project");
-});
+    expect(await onRoster(machine, "lead")).toMatchObject({ tags: ["human"], about: 'Plans {"shift":1}' });
+    expect((await machine.json("projects")).current).toBe("big-launch");
+    await second.call("register_agent", { name: "Tester" });
+    const names = async (status) => (await first.call("list_agents", { status })).agents.map(({ name }) => name).sort();
+    expect(await names("online")).toEqual(["lead", "tester"]);
+    expect(await names("offline")).toEqual(["worker"]);
+    expect((await second.attempt("set_workspace_key", { workspace_key: "typo" })).text).toContain("no project");
+  },
+);
 
-test("puts agents that share one of agent-relay's keys in a project of their own", async () => {
+test.runIf(isFullRun)("puts agents that share one of agent-relay's keys in a project of their own", async () => {
   const machine = bareMachine();
   const [one, two] = await Promise.all(
     ["One", "Two"].map((name) =>
@@ -149,23 +153,26 @@ test("keeps a strict name, and takes no other while it is in use", async () => {
   expect(await second.call("register_agent", { name: "Fixed" })).toMatchObject({ name: "fixed" });
 });
 
-test("reaches another machine's relay with a member's token as the key, or with an agent's own token", async () => {
-  const [server, laptop] = [bareMachine(), bareMachine()];
-  const { url } = await server.json("up", "--port=0");
-  const member = await api(server, "POST", "/api/tokens", { name: "laptop", role: "member" });
-  const { token } = await api(server, "POST", "/api/agents", { name: "bot" });
+test.runIf(isFullRun)(
+  "reaches another machine's relay with a member's token as the key, or with an agent's own token",
+  async () => {
+    const [server, laptop] = [bareMachine(), bareMachine()];
+    const { url } = await server.json("up", "--port=0");
+    const member = await api(server, "POST", "/api/tokens", { name: "laptop", role: "member" });
+    const { token } = await api(server, "POST", "/api/agents", { name: "bot" });
 
-  const guest = await migrant(laptop, { RELAY_BASE_URL: url, RELAY_WORKSPACE_KEY: member.token });
-  const bot = await migrant(laptop, { RELAY_BASE_URL: url, RELAY_AGENT_TOKEN: token });
-  await guest.call("send_dm", { to: "bot", text: "Hello" });
+    const guest = await migrant(laptop, { RELAY_BASE_URL: url, RELAY_WORKSPACE_KEY: member.token });
+    const bot = await migrant(laptop, { RELAY_BASE_URL: url, RELAY_AGENT_TOKEN: token });
+    await guest.call("send_dm", { to: "bot", text: "Hello" });
 
-  expect(bodies(await bot.call("check_inbox"))).toEqual(["Hello"]);
-  await bot.mcp.close();
-  expect(await api(server, "GET", "/api/inbox", undefined, token)).toEqual({ messages: [] });
+    expect(bodies(await bot.call("check_inbox"))).toEqual(["Hello"]);
+    await bot.mcp.close();
+    expect(await api(server, "GET", "/api/inbox", undefined, token)).toEqual({ messages: [] });
 
-  const stale = await migrant(laptop, { RELAY_BASE_URL: url, RELAY_AGENT_TOKEN: "at_live_old" });
-  expect((await stale.attempt("check_inbox")).text).toContain("RELAY_AGENT_TOKEN is not the token of an agent");
-});
+    const stale = await migrant(laptop, { RELAY_BASE_URL: url, RELAY_AGENT_TOKEN: "at_live_old" });
+    expect((await stale.attempt("check_inbox")).text).toContain("RELAY_AGENT_TOKEN is not the token of an agent");
+  },
+);
 
 test("sends this home's token to RELAY_BASE_URL only when that is this home's relay", async () => {
   const machine = bareMachine();

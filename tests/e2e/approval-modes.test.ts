@@ -1,6 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { installAgents, providers } from "../support/agents.ts";
+import { isFullRun } from "../support/full-run.ts";
 import { eventually, machineWith, statuses } from "../support/machine.ts";
 import { shareServices } from "../support/shared-services.ts";
 
@@ -62,7 +63,7 @@ describe.each(providers)("%s", (provider) => {
     expect(machine.git("stash", "list")).toBe("");
   });
 
-  test("guarded asks before an edit outside the workspace", async () => {
+  test.runIf(isFullRun)("guarded asks before an edit outside the workspace", async () => {
     const { machine, model, nextRequest } = await startAgent(provider);
     const outside = machine.path("outside.txt");
 
@@ -76,32 +77,38 @@ describe.each(providers)("%s", (provider) => {
     expect(machine.read(outside)).toBe("hello\n");
   });
 
-  test("an answer for always covers later agents, until it is forgotten", async () => {
-    const { machine, models, model, nextRequest } = await startAgent(provider);
-    const first = model.shell("node -p '6 * 7'", unconfined);
-    await machine.json("approve", (await nextRequest()).id, "--always");
-    expect(await first).toContain("42");
+  test.runIf(isFullRun || provider === "claude")(
+    "an answer for always covers later agents, until it is forgotten",
+    async () => {
+      const { machine, models, model, nextRequest } = await startAgent(provider);
+      const first = model.shell("node -p '6 * 7'", unconfined);
+      await machine.json("approve", (await nextRequest()).id, "--always");
+      expect(await first).toContain("42");
 
-    machine.startPlan([{ id: "b", prompt: "More work" }], "--wait");
-    expect(await models.of("b").shell("node -p '6 * 7'", unconfined)).toContain("42");
-    expect(await requestsEverOpened(machine)).toHaveLength(1);
+      machine.startPlan([{ id: "b", prompt: "More work" }], "--wait");
+      expect(await models.of("b").shell("node -p '6 * 7'", unconfined)).toContain("42");
+      expect(await requestsEverOpened(machine)).toHaveLength(1);
 
-    await machine.json("rules", "forget", (await machine.json("rules")).rules[0].id);
-    void models.of("b").shell("node -p '6 * 7'", unconfined);
-    expect((await nextRequest()).taskId).toBe("b");
-  });
+      await machine.json("rules", "forget", (await machine.json("rules")).rules[0].id);
+      void models.of("b").shell("node -p '6 * 7'", unconfined);
+      expect((await nextRequest()).taskId).toBe("b");
+    },
+  );
 
-  test("a permission that nobody answers is denied, and the agent is told", async () => {
-    const files = { "muster.yaml": "gate: sh check.sh\ntimeouts: { permission: 1s }\n" };
-    const { machine, model } = await startAgent(provider, {}, files);
+  test.runIf(isFullRun || provider === "claude")(
+    "a permission that nobody answers is denied, and the agent is told",
+    async () => {
+      const files = { "muster.yaml": "gate: sh check.sh\ntimeouts: { permission: 1s }\n" };
+      const { machine, model } = await startAgent(provider, {}, files);
 
-    expect(await model.shell(`node -e 'fs.writeFileSync("${machine.path("ran")}", "")'`, unconfined)).toContain(
-      "Nobody answered within 1s",
-    );
-    expect(existsSync(machine.path("ran"))).toBe(false);
-  });
+      expect(await model.shell(`node -e 'fs.writeFileSync("${machine.path("ran")}", "")'`, unconfined)).toContain(
+        "Nobody answered within 1s",
+      );
+      expect(existsSync(machine.path("ran"))).toBe(false);
+    },
+  );
 
-  test("open asks for nothing", async () => {
+  test.runIf(isFullRun || provider === "claude")("open asks for nothing", async () => {
     const { machine, model } = await startAgent(provider, { approvalMode: "open" });
 
     await model.shell(`node -e 'fs.writeFileSync("${machine.path("ran")}", "")'`);

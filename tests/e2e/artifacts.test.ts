@@ -5,6 +5,7 @@ import { join } from "node:path";
 import Sqlite from "better-sqlite3";
 import { expect, test } from "vitest";
 import { MusterClient } from "../../src/client/index.ts";
+import { isFullRun } from "../support/full-run.ts";
 import { machineWith, program } from "../support/machine.ts";
 import { inTerminal } from "../support/terminal.ts";
 
@@ -68,7 +69,7 @@ test("a terminal gets neither binary nor control characters", async () => {
   expect(text.raw()).not.toContain("\x1b]");
 });
 
-test("files are attached to mail, and linked to a task", async () => {
+test.runIf(isFullRun)("files are attached to mail, and linked to a task", async () => {
   const { machine, put } = await runningMachine();
   await new MusterClient(machine.service("relay")).call("agents.create", { name: "ann" });
   const files = [

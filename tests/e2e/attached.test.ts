@@ -4,6 +4,7 @@ import { mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
 import { createServer } from "node:http";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { api, attach, onRoster } from "../support/attached.ts";
+import { inFullRun, isFullRun } from "../support/full-run.ts";
 import { bareMachine, isAlive, program } from "../support/machine.ts";
 import { shareServices } from "../support/shared-services.ts";
 
@@ -113,7 +114,7 @@ describe("starting", () => {
 });
 
 describe("its name", () => {
-  test.each(["the end of input", "SIGTERM", "SIGINT", "SIGHUP"])(
+  test.each(["the end of input", ...inFullRun("SIGTERM", "SIGINT", "SIGHUP")])(
     "is given up at %s, with its inbox kept",
     async (end) => {
       const machine = bareMachine();
@@ -253,7 +254,7 @@ describe("when the relay goes away", () => {
     expect((await machine.json("inbox")).messages).toMatchObject([{ from: name, body: "During the outage" }]);
   });
 
-  test("it is not started again, and the agent is told of muster up", async () => {
+  test.runIf(isFullRun)("it is not started again, and the agent is told of muster up", async () => {
     const machine = bareMachine();
     const agent = await attach(machine);
     await agent.name();
@@ -299,23 +300,26 @@ describe("when the relay goes away", () => {
 });
 
 describe("a folder's project", () => {
-  test("is remembered from --project, for agents and commands there and below, and nowhere else", async () => {
-    const machine = bareMachine();
-    await machine.json("up");
-    await machine.json("projects", "add", "client-a");
-    const below = `${machine.repository}/src`;
-    mkdirSync(below);
+  test.runIf(isFullRun)(
+    "is remembered from --project, for agents and commands there and below, and nowhere else",
+    async () => {
+      const machine = bareMachine();
+      await machine.json("up");
+      await machine.json("projects", "add", "client-a");
+      const below = `${machine.repository}/src`;
+      mkdirSync(below);
 
-    await (await attach(machine, { args: ["--project=client-a"] })).name();
-    const inner = await attach(machine, { cwd: below });
-    const outer = await attach(machine, { cwd: machine.root });
+      await (await attach(machine, { args: ["--project=client-a"] })).name();
+      const inner = await attach(machine, { cwd: below });
+      const outer = await attach(machine, { cwd: machine.root });
 
-    expect(await inner.call("relay_name")).toEqual({ name: "claude-src", project: "client-a" });
-    expect(await outer.call("relay_name")).toMatchObject({ project: "default" });
-    await machine.json("send", "claude-src", "Same project");
-    expect(await inner.inbox()).toEqual(["Same project"]);
-    expect(await onRoster(machine, "claude-src", "--project=default")).toBeUndefined();
-  });
+      expect(await inner.call("relay_name")).toEqual({ name: "claude-src", project: "client-a" });
+      expect(await outer.call("relay_name")).toMatchObject({ project: "default" });
+      await machine.json("send", "claude-src", "Same project");
+      expect(await inner.inbox()).toEqual(["Same project"]);
+      expect(await onRoster(machine, "claude-src", "--project=default")).toBeUndefined();
+    },
+  );
 
   test("is set with projects use, which refuses an unknown name", async () => {
     const machine = bareMachine();

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { isFullRun } from "../support/full-run.ts";
 import { checkpoint, eventually, machineWith, statuses } from "../support/machine.ts";
 import { countedGate, gateRuns, queueInOrder } from "../support/queue.ts";
 import { shareServices } from "../support/shared-services.ts";
@@ -45,24 +46,27 @@ test("a flaky gate is tried once more, blames nobody, and is recorded", async ()
   expect(result.stderr).toContain("the gate is flaky");
 });
 
-test("a conflict within a batch costs no gate run, and counts only if the other side lands", async () => {
-  const machine = shared.machineWith({ "check.sh": countedGate("! grep -qs bad shared") });
-  const tasks = [
-    { id: "a", run: "touch a.txt; echo bad > shared" },
-    { id: "b", run: "touch b.txt; echo good > shared" },
-    { id: "c", run: "touch c.txt" },
-  ];
-  const result = await (await queueInOrder(machine, tasks)).done;
+test.runIf(isFullRun)(
+  "a conflict within a batch costs no gate run, and counts only if the other side lands",
+  async () => {
+    const machine = shared.machineWith({ "check.sh": countedGate("! grep -qs bad shared") });
+    const tasks = [
+      { id: "a", run: "touch a.txt; echo bad > shared" },
+      { id: "b", run: "touch b.txt; echo good > shared" },
+      { id: "c", run: "touch c.txt" },
+    ];
+    const result = await (await queueInOrder(machine, tasks)).done;
 
-  expect(result.json.tasks).toMatchObject([
-    { status: "failed" },
-    { status: "landed", returns: 0 },
-    { status: "landed" },
-  ]);
-  expect(gateRuns(machine)).toEqual(["", "a c", "a", "a", "b c"]);
-});
+    expect(result.json.tasks).toMatchObject([
+      { status: "failed" },
+      { status: "landed", returns: 0 },
+      { status: "landed" },
+    ]);
+    expect(gateRuns(machine)).toEqual(["", "a c", "a", "a", "b c"]);
+  },
+);
 
-test("the rest of a batch lands around one submission that meets the person's file", async () => {
+test.runIf(isFullRun)("the rest of a batch lands around one submission that meets the person's file", async () => {
   const machine = shared.machineWith({ "check.sh": countedGate("") });
   machine.write("b.txt", "mine");
   const run = await queueInOrder(machine, adding("abc"));
@@ -104,7 +108,7 @@ test("only the pinned commit lands, whatever becomes of its branch", async () =>
   expect(machine.subjects("agent/a")[0]).toBe("Too late");
 });
 
-test("a target that turns red blames nobody, and its work lands once a fix has", async () => {
+test.runIf(isFullRun)("a target that turns red blames nobody, and its work lands once a fix has", async () => {
   const machine = shared.machineWith();
   const work = checkpoint(machine, "work");
   const run = machine.startPlan([{ id: "a", run: `${work.command}; touch a.txt` }]);
@@ -132,7 +136,7 @@ test("a setup that fails for the network's sake blames nobody", async () => {
   expect((await eventually(async () => (await machine.requests())[0])).title).toMatch(/The setup .* nobody is blamed/);
 });
 
-test("a machine runs no more gates at once than its config allows", async () => {
+test.runIf(isFullRun)("a machine runs no more gates at once than its config allows", async () => {
   const machine = machineWith();
   machine.write(`${machine.home}/config.yaml`, "gates: 1\n");
   const other = machine.path("other");

@@ -2,6 +2,7 @@ import { readdirSync, rmSync, symlinkSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { expect, test } from "vitest";
 import { installAgents, providers } from "../support/agents.ts";
+import { isFullRun } from "../support/full-run.ts";
 import { machineWith, statuses } from "../support/machine.ts";
 
 /** The marked words in the request that waits for a reply, in their order. */
@@ -68,37 +69,42 @@ test("every provider gets its role and each file of guidance once, and keeps the
   expect(readdirSync(join(machine.home, "pinned-profiles"))).toEqual([]);
 });
 
-test("a long AGENTS.md arrives whole, guidance is cut with a note, and a reviewer has the person's role for it", async () => {
-  const filler = (kibibytes) => `${"é".repeat(511)}.\n`.repeat(kibibytes);
-  const machine = machineWith({
-    "AGENTS.md": `MARK-head\n${filler(33)}MARK-tail\n`,
-    ".muster/agents/reviewer.md": "---\ntools: Read\n---\nMARK-reviewer",
-    ".muster/agents/writer.md":
-      "---\nprovider: codex\nmodel: gpt-unused\neffort: low\napprovalMode: read-only\n---\nMARK-writer",
-  });
-  const models = await installAgents(machine);
-  machine.write(join(machine.home, "MUSTER.md"), `MARK-kept\n${filler(70)}MARK-cut`);
+test.runIf(isFullRun)(
+  "a long AGENTS.md arrives whole, guidance is cut with a note, and a reviewer has the person's role for it",
+  async () => {
+    const filler = (kibibytes) => `${"é".repeat(511)}.\n`.repeat(kibibytes);
+    const machine = machineWith({
+      "AGENTS.md": `MARK-head\n${filler(33)}MARK-tail\n`,
+      ".muster/agents/reviewer.md": "---\ntools: Read\n---\nMARK-reviewer",
+      ".muster/agents/writer.md":
+        "---\nprovider: codex\nmodel: gpt-unused\neffort: low\napprovalMode: read-only\n---\nMARK-writer",
+    });
+    const models = await installAgents(machine);
+    machine.write(join(machine.home, "MUSTER.md"), `MARK-kept\n${filler(70)}MARK-cut`);
 
-  const task = {
-    id: "a",
-    prompt: "Work",
-    profile: "writer",
-    model: "gpt-6-luna",
-    approvalMode: "guarded",
-    review: "claude",
-  };
-  const run = machine.startPlan([task]);
-  const author = models.of("a");
-  expect((await marksSeenBy(author)).sort()).toEqual(["head", "kept", "tail", "writer"]);
-  expect(author.requests[0].body).toMatchObject({ reasoning: { effort: "low" }, model: "gpt-6-luna" });
-  await author.create("MUSTER.md", "MARK-planted\n");
-  await author.finish("Add guidance");
+    const task = {
+      id: "a",
+      prompt: "Work",
+      profile: "writer",
+      model: "gpt-6-luna",
+      approvalMode: "guarded",
+      review: "claude",
+    };
+    const run = machine.startPlan([task]);
+    const author = models.of("a");
+    expect((await marksSeenBy(author)).sort()).toEqual(["head", "kept", "tail", "writer"]);
+    expect(author.requests[0].body).toMatchObject({ reasoning: { effort: "low" }, model: "gpt-6-luna" });
+    await author.create("MUSTER.md", "MARK-planted\n");
+    await author.finish("Add guidance");
 
-  const reviewer = models.of("a-review");
-  expect((await marksSeenBy(reviewer)).sort()).toEqual(["head", "kept", "reviewer", "tail"]);
-  expect(await reviewer.sees()).not.toMatch(/mcp__muster__(shell|job_)/);
-  await reviewer.mcp("relay_workspace_ready", { verdict: "approve" });
-  await reviewer.say("Done.");
-  expect(statuses(await run.done)).toMatchObject({ a: "landed" });
-  expect((await machine.muster("logs", "a")).stdout).toContain("MUSTER.md is cut short: the guidance is over 64 KiB.");
-});
+    const reviewer = models.of("a-review");
+    expect((await marksSeenBy(reviewer)).sort()).toEqual(["head", "kept", "reviewer", "tail"]);
+    expect(await reviewer.sees()).not.toMatch(/mcp__muster__(shell|job_)/);
+    await reviewer.mcp("relay_workspace_ready", { verdict: "approve" });
+    await reviewer.say("Done.");
+    expect(statuses(await run.done)).toMatchObject({ a: "landed" });
+    expect((await machine.muster("logs", "a")).stdout).toContain(
+      "MUSTER.md is cut short: the guidance is over 64 KiB.",
+    );
+  },
+);

@@ -2,6 +2,7 @@ import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { expect, test } from "vitest";
+import { isFullRun } from "../support/full-run.ts";
 import { bareMachine } from "../support/machine.ts";
 
 const root = resolve(import.meta.dirname, "../..");
@@ -11,7 +12,7 @@ function build(machine, cwd) {
   return spawnSync(process.execPath, args, { cwd, env: machine.env, encoding: "utf8" });
 }
 
-test("the build that `npm start` runs prints nothing when all is well", () => {
+test.runIf(isFullRun)("the build that `npm start` runs prints nothing when all is well", () => {
   const machine = bareMachine();
 
   expect(build(machine, root)).toMatchObject({ status: 0, stdout: "", stderr: "" });

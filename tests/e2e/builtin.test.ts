@@ -4,6 +4,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { builtinEntry, installAgents } from "../support/agents.ts";
+import { isFullRun } from "../support/full-run.ts";
 import { eventually, machineWith } from "../support/machine.ts";
 
 const pixel = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
@@ -102,42 +103,45 @@ test("a local model gets no vendor's key, compacts when full or refused, and is 
   await expect.poll(async () => (await machine.requests())[0]?.title).toContain("full again after each of 3 summaries");
 });
 
-test("a missing or wrong key stops the task, and a crash in mid-call or mid-write loses no conversation", async () => {
-  const entry = (models) =>
-    builtinEntry(models, "openai", { apiKeyEnv: "MY_KEY", model: "gpt-5.5", maxOutputTokens: 500 });
-  const { machine, model } = await machineWithBuiltin(entry);
-  const stop = () => eventually(async () => (await machine.requests())[0]);
+test.runIf(isFullRun)(
+  "a missing or wrong key stops the task, and a crash in mid-call or mid-write loses no conversation",
+  async () => {
+    const entry = (models) =>
+      builtinEntry(models, "openai", { apiKeyEnv: "MY_KEY", model: "gpt-5.5", maxOutputTokens: 500 });
+    const { machine, model } = await machineWithBuiltin(entry);
+    const stop = () => eventually(async () => (await machine.requests())[0]);
 
-  expect((await machine.muster("doctor")).stdout).toContain("MY_KEY is not set");
-  machine.startPlan([{ id: "a", prompt: "Write the greeting", approvalMode: "open" }], "--wait");
-  expect((await stop()).title).toContain("MY_KEY is not set");
+    expect((await machine.muster("doctor")).stdout).toContain("MY_KEY is not set");
+    machine.startPlan([{ id: "a", prompt: "Write the greeting", approvalMode: "open" }], "--wait");
+    expect((await stop()).title).toContain("MY_KEY is not set");
 
-  machine.env.MY_KEY = "wrong";
-  const relent = model.refuseAs("badKey");
-  await machine.json("retry", "--detach");
-  await expect.poll(async () => (await stop()).title).toContain("Incorrect API key provided");
-  expect(model.requests.map(({ headers }) => headers.authorization)).toEqual(["Bearer wrong"]);
-  relent();
+    machine.env.MY_KEY = "wrong";
+    const relent = model.refuseAs("badKey");
+    await machine.json("retry", "--detach");
+    await expect.poll(async () => (await stop()).title).toContain("Incorrect API key provided");
+    expect(model.requests.map(({ headers }) => headers.authorization)).toEqual(["Bearer wrong"]);
+    relent();
 
-  await machine.json("approve", (await stop()).id);
-  const killed = model.shell('touch "$SCRATCH/began"; sleep 600');
-  await eventually(() => existsSync(machine.path("began")));
-  await machine.json("down");
-  const folder = join(machine.home, "conversations");
-  machine.write(join(folder, readdirSync(folder)[0]), '{"role":"tool","cont', { flag: "a" });
-  await machine.json("up");
+    await machine.json("approve", (await stop()).id);
+    const killed = model.shell('touch "$SCRATCH/began"; sleep 600');
+    await eventually(() => existsSync(machine.path("began")));
+    await machine.json("down");
+    const folder = join(machine.home, "conversations");
+    machine.write(join(folder, readdirSync(folder)[0]), '{"role":"tool","cont', { flag: "a" });
+    await machine.json("up");
 
-  expect(await killed).toContain("may have run in part");
-  expect(await model.sees()).toContain("sleep 600");
+    expect(await killed).toContain("may have run in part");
+    expect(await model.sees()).toContain("sleep 600");
 
-  // OpenAI's reasoning models take their limit under one name only, and its refusals say how long to wait.
-  const { max_tokens: older, max_completion_tokens: newer } = model.requests.at(-1).body;
-  expect([older, newer]).toEqual([undefined, 500]);
-  const asked = model.requests.length;
-  model.refuse(429, { message: "Slow down" }, { "retry-after": "240" });
-  await expect.poll(async () => (await machine.muster("logs")).stdout).toContain("Try again in 240s");
-  expect(model.requests).toHaveLength(asked);
-});
+    // OpenAI's reasoning models take their limit under one name only, and its refusals say how long to wait.
+    const { max_tokens: older, max_completion_tokens: newer } = model.requests.at(-1).body;
+    expect([older, newer]).toEqual([undefined, 500]);
+    const asked = model.requests.length;
+    model.refuse(429, { message: "Slow down" }, { "retry-after": "240" });
+    await expect.poll(async () => (await machine.muster("logs")).stdout).toContain("Try again in 240s");
+    expect(model.requests).toHaveLength(asked);
+  },
+);
 
 test("an entry that is incomplete or misplaced is refused, and builtin is never used unasked", async () => {
   const machine = machineWith();

@@ -1,7 +1,8 @@
 import { appendFileSync, existsSync, lstatSync, mkdirSync, statSync, symlinkSync } from "node:fs";
 import { parse } from "jsonc-parser";
 import { describe, expect, test } from "vitest";
-import { allProviders, installAgents, providers } from "../support/agents.ts";
+import { allProviders, installAgents } from "../support/agents.ts";
+import { inFullRun, isFullRun } from "../support/full-run.ts";
 import { machineWith, program } from "../support/machine.ts";
 
 const files = {
@@ -29,38 +30,41 @@ function all(status) {
   return Object.fromEntries(Object.keys(files).map((client) => [client, status]));
 }
 
-test("connects every installed client, which confirms it, and disconnects them with their other entries intact", async () => {
-  const { machine, config, configure } = await setUp();
-  const mine = { command: "sh", args: ["-c", "exit"] };
-  configure("claude", { mcpServers: { mine }, projects: { [machine.repository]: { hasTrustDialogAccepted: true } } });
-  appendFileSync(machine.path(files.codex), '\n# My own\n[mcp_servers.mine]\ncommand = "sh" # a shell\n');
-  configure(
-    "gemini",
-    `{\n  // My own\n  "privacy": { "usageStatisticsEnabled": false },\n  "mcpServers": { "mine": ${JSON.stringify(mine)} }\n}`,
-  );
-  configure("opencode", '{\n  "$schema": "https://opencode.ai/config.json",\n  // My own\n  "mcp": {\n  },\n}\n');
-  configure("cursor", `{\n  "mcpServers": {\n    "mine": ${JSON.stringify(mine)} // My own\n  }\n}\n`);
-  const before = Object.fromEntries(Object.keys(files).map((client) => [client, config(client)]));
+test.runIf(isFullRun)(
+  "connects every installed client, which confirms it, and disconnects them with their other entries intact",
+  async () => {
+    const { machine, config, configure } = await setUp();
+    const mine = { command: "sh", args: ["-c", "exit"] };
+    configure("claude", { mcpServers: { mine }, projects: { [machine.repository]: { hasTrustDialogAccepted: true } } });
+    appendFileSync(machine.path(files.codex), '\n# My own\n[mcp_servers.mine]\ncommand = "sh" # a shell\n');
+    configure(
+      "gemini",
+      `{\n  // My own\n  "privacy": { "usageStatisticsEnabled": false },\n  "mcpServers": { "mine": ${JSON.stringify(mine)} }\n}`,
+    );
+    configure("opencode", '{\n  "$schema": "https://opencode.ai/config.json",\n  // My own\n  "mcp": {\n  },\n}\n');
+    configure("cursor", `{\n  "mcpServers": {\n    "mine": ${JSON.stringify(mine)} // My own\n  }\n}\n`);
+    const before = Object.fromEntries(Object.keys(files).map((client) => [client, config(client)]));
 
-  const connected = await machine.json("connect");
-  expect(outcomes(connected)).toEqual(all("connected"));
-  const confirmed = connected.clients.filter(({ message }) => /It reports: (. )?connected/i.test(message));
-  expect(confirmed.map(({ client }) => client)).toEqual(["claude", "gemini", "opencode"]);
-  for (const client of Object.keys(files)) expect(config(client)).toContain(program);
-  expect(existsSync(`${machine.home}/relay.json`), "checking starts no relay").toBe(false);
+    const connected = await machine.json("connect");
+    expect(outcomes(connected)).toEqual(all("connected"));
+    const confirmed = connected.clients.filter(({ message }) => /It reports: (. )?connected/i.test(message));
+    expect(confirmed.map(({ client }) => client)).toEqual(["claude", "gemini", "opencode"]);
+    for (const client of Object.keys(files)) expect(config(client)).toContain(program);
+    expect(existsSync(`${machine.home}/relay.json`), "checking starts no relay").toBe(false);
 
-  expect(outcomes(await machine.json("connect", "codex", "cursor"))).toEqual({
-    codex: "unchanged",
-    cursor: "unchanged",
-  });
+    expect(outcomes(await machine.json("connect", "codex", "cursor"))).toEqual({
+      codex: "unchanged",
+      cursor: "unchanged",
+    });
 
-  expect(outcomes(await machine.json("disconnect"))).toEqual(all("disconnected"));
-  for (const client of ["codex", "opencode", "cursor"]) expect(config(client)).toBe(before[client]);
-  expect(JSON.parse(config("claude")).mcpServers).toEqual({ mine });
-  expect(parse(config("gemini"))).toEqual(parse(before.gemini));
-  expect(config("gemini")).toContain("// My own");
-  expect(outcomes(await machine.json("disconnect"))).toEqual(all("unchanged"));
-});
+    expect(outcomes(await machine.json("disconnect"))).toEqual(all("disconnected"));
+    for (const client of ["codex", "opencode", "cursor"]) expect(config(client)).toBe(before[client]);
+    expect(JSON.parse(config("claude")).mcpServers).toEqual({ mine });
+    expect(parse(config("gemini"))).toEqual(parse(before.gemini));
+    expect(config("gemini")).toContain("// My own");
+    expect(outcomes(await machine.json("disconnect"))).toEqual(all("unchanged"));
+  },
+);
 
 test("leaves a file that does not parse alone, says so, and still connects the other clients", async () => {
   const { machine, config, configure } = await setUp();
@@ -167,7 +171,7 @@ describe("a settings file that Muster edits itself", () => {
   });
 });
 
-test.each(providers)(
+test.each(["claude", ...inFullRun("codex")])(
   "a spawned %s agent has only a worker's tools after the person has connected",
   async (provider) => {
     const { machine, models, config, configure } = await setUp();

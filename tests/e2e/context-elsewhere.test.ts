@@ -2,9 +2,9 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { installAgents } from "../support/agents.ts";
+import { isFullRun } from "../support/full-run.ts";
 import { joinRunner, otherMachine } from "../support/joined-runner.ts";
 import { checkpoint, machineWith, statuses } from "../support/machine.ts";
-import { runsRepeats } from "../support/repeats.ts";
 
 async function artifactsOf(machine, planId, taskId) {
   const client = machine.client();
@@ -13,7 +13,7 @@ async function artifactsOf(machine, planId, taskId) {
   return Object.fromEntries(await Promise.all(artifacts.map(read)));
 }
 
-test.runIf(runsRepeats)("an agent in a sandbox has its skills, and its mirror is current", async () => {
+test.runIf(isFullRun)("an agent in a sandbox has its skills, and its mirror is current", async () => {
   const machine = machineWith({ "muster.yaml": { gate: "sh check.sh", sandbox: true } });
   for (const tool of ["bwrap", "socat", "which"]) machine.addTool(tool);
   const models = await installAgents(machine, ["claude"]);

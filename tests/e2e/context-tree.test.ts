@@ -6,8 +6,8 @@ import { readIfPresent } from "../../src/local/files.ts";
 import { Home } from "../../src/local/home.ts";
 import { listSkills, loadSkill } from "../../src/runner/skills/skills.ts";
 import { allProviders, installAgents, providers } from "../support/agents.ts";
+import { isFullRun } from "../support/full-run.ts";
 import { checkpoint, eventually, statuses } from "../support/machine.ts";
-import { runsRepeats } from "../support/repeats.ts";
 import { shareServices } from "../support/shared-services.ts";
 
 const { bareMachine, machineWith } = shareServices();
@@ -29,7 +29,7 @@ const ownListings = {
 
 test("every provider is told of the context and its skills, and reads them unasked, as they are now", async () => {
   const machine = machineWith();
-  const tried = runsRepeats ? allProviders : providers;
+  const tried = isFullRun ? allProviders : providers;
   const models = await installAgents(machine, tried);
   const ownConfig = () =>
     [".codex/config.toml", ".gemini/settings.json"].map((file) => readIfPresent(machine.path("home", file)));
@@ -131,7 +131,7 @@ test("an agent with no repository is given paths and skills with no restart, and
   await expect.poll(() => existsSync(scratch)).toBe(false);
 });
 
-test.runIf(runsRepeats)(
+test.runIf(isFullRun)(
   "a mirrored target follows what lands, serves a scratch task, and undoes what a task wrote in its mirror",
   async () => {
     const machine = machineWith({ "docs/api.md": "one\n", "docs/old.md": "old\n" });

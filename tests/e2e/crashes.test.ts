@@ -2,6 +2,7 @@ import { existsSync, readdirSync, rmSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import which from "which";
 import { installAgents, providers } from "../support/agents.ts";
+import { inFullRun, isFullRun } from "../support/full-run.ts";
 import { checkpoint, eventually, isAlive, machineWith, statuses } from "../support/machine.ts";
 import { createDatabase, describeWithPostgres } from "../support/postgres.ts";
 
@@ -75,7 +76,7 @@ test("kill -9 of the relay disturbs no agent, and after `muster up` the plan fin
 });
 
 describeWithPostgres("on PostgreSQL", () => {
-  test("kill -9 of the relay disturbs no agent, and after `muster up` the plan finishes", async () => {
+  test.runIf(isFullRun)("kill -9 of the relay disturbs no agent, and after `muster up` the plan finishes", async () => {
     const machine = await killRelayMidPlan({ MUSTER_DATABASE_URL: await createDatabase() });
     expect(existsSync(`${machine.home}/muster.db`)).toBe(false);
   });
@@ -183,7 +184,7 @@ test("a runner that crashes logs why and stops its processes, and the next one c
   expect(statuses(await machine.muster("wait", "--json"))).toEqual({ a: "landed" });
 });
 
-test("a task outlasts any number of orderly stops", async () => {
+test.runIf(isFullRun)("a task outlasts any number of orderly stops", async () => {
   const machine = machineWith();
   const work = await startLongTask(machine);
 
@@ -211,30 +212,35 @@ describe.each(providers)("%s", (provider) => {
     },
   };
 
-  test.each(Object.keys(blows))("carries on in the same conversation when %s", async (blow) => {
-    const machine = machineWith();
-    const model = (await installAgents(machine, [provider])).of("a");
-    const run = machine.startPlan([{ id: "a", prompt: "Write two files" }], "--no-gate", "--wait");
+  const tried = ["its process is killed", "the runner is killed", ...inFullRun("Muster is stopped and started")];
 
-    await model.create("first.txt", "words to remember\n");
-    await eventually(async () => (await machine.task("a")).usage.inputTokens > 0);
-    await eventually(() => hasSavedConversation(machine, "words to remember"));
-    const [pid] = supervised(machine);
-    await blows[blow](machine);
-    await expect.poll(() => isAlive(pid)).toBe(false);
+  test.runIf(isFullRun || provider === "claude").each(tried)(
+    "carries on in the same conversation when %s",
+    async (blow) => {
+      const machine = machineWith();
+      const model = (await installAgents(machine, [provider])).of("a");
+      const run = machine.startPlan([{ id: "a", prompt: "Write two files" }], "--no-gate", "--wait");
 
-    await eventually(async () => (await model.hears()).includes("cut off"));
-    const request = await model.sees();
-    expect(request).toContain("words to remember");
-    expect(request.match(/Write two files/g)).toHaveLength(1);
-    await model.create("second.txt", "two\n");
-    await model.finish("Write two files");
+      await model.create("first.txt", "words to remember\n");
+      await eventually(async () => (await machine.task("a")).usage.inputTokens > 0);
+      await eventually(() => hasSavedConversation(machine, "words to remember"));
+      const [pid] = supervised(machine);
+      await blows[blow](machine);
+      await expect.poll(() => isAlive(pid)).toBe(false);
 
-    const { code, json } = await run.done;
-    expect(code).toBe(0);
-    expect(json.usage.inputTokens).toBe(4000);
-    expect(machine.git("ls-tree", "--name-only", "main")).toMatch(/first.txt\n.*\nsecond.txt/);
-  });
+      await eventually(async () => (await model.hears()).includes("cut off"));
+      const request = await model.sees();
+      expect(request).toContain("words to remember");
+      expect(request.match(/Write two files/g)).toHaveLength(1);
+      await model.create("second.txt", "two\n");
+      await model.finish("Write two files");
+
+      const { code, json } = await run.done;
+      expect(code).toBe(0);
+      expect(json.usage.inputTokens).toBe(4000);
+      expect(machine.git("ls-tree", "--name-only", "main")).toMatch(/first.txt\n.*\nsecond.txt/);
+    },
+  );
 });
 
 test("a runner that is killed during the gate leaves no process, and the work lands once", async () => {

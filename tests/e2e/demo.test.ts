@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { installAgents } from "../support/agents.ts";
+import { isFullRun } from "../support/full-run.ts";
 import { bareMachine, isAlive, statuses } from "../support/machine.ts";
 import { inTerminal } from "../support/terminal.ts";
 
@@ -21,7 +22,7 @@ test("the demo shows a dependency, a conflict and a failing gate, and leaves not
   expect(result.stderr).toContain("`muster dashboard` starts it again");
 });
 
-test("on a terminal, the demo's link still signs in after the demo has ended", async () => {
+test.runIf(isFullRun)("on a terminal, the demo's link still signs in after the demo has ended", async () => {
   const machine = bareMachine();
   const terminal = inTerminal(machine, ["demo"]);
   await terminal.exitsWith(0);
@@ -32,7 +33,7 @@ test("on a terminal, the demo's link still signs in after the demo has ended", a
   await terminal.shows("`muster down` stops");
 });
 
-test("with --provider the demo's tasks go to a real agent", async () => {
+test.runIf(isFullRun)("with --provider the demo's tasks go to a real agent", async () => {
   const machine = bareMachine();
   const models = await installAgents(machine);
   const run = machine.start(["demo", "--provider", "codex", "--json"]);

@@ -6,6 +6,7 @@ import { createServer } from "node:net";
 import { text } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
 import { attach, onRoster } from "../support/attached.ts";
+import { isFullRun } from "../support/full-run.ts";
 import { bareMachine } from "../support/machine.ts";
 
 async function withSocket(client = "claude-code") {
@@ -61,7 +62,7 @@ test("does not ring for mail that an inbox wait takes, or for channel talk", asy
   await expectOnlyRingFromOther(setting);
 });
 
-test("rings under a new name, and after the relay has restarted", async () => {
+test.runIf(isFullRun)("rings under a new name, and after the relay has restarted", async () => {
   const { machine, agent, rings } = await withSocket();
   await agent.call("relay_name", { name: "renamed" });
   await machine.json("down");

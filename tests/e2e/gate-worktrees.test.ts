@@ -1,5 +1,6 @@
 import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
+import { inFullRun, isFullRun } from "../support/full-run.ts";
 import { checkpoint, isAlive, machineWith, statuses } from "../support/machine.ts";
 
 const inGate = 'case "$MUSTER_WORKSPACE_ID" in gate-*)';
@@ -36,7 +37,7 @@ test("setup runs again only when a manifest changes, and what a gate adds or edi
   expect(await countSetups(machine, "touch a", "echo {} > package-lock.json", "touch b")).toBe(2);
 });
 
-test.each([
+test.runIf(isFullRun).each([
   ["edits a dependency and hides it", "cp -p $f out; echo bad > $f; touch -r out $f"],
   ["deletes a dependency", "rm $f"],
   ["cuts the worktree off from git", "rm .git"],
@@ -47,12 +48,12 @@ test.each([
 
 test.each([
   ["is not a known installer", { setup: "npm ci && cp tracked.txt out" }, {}],
-  ["runs a package's own script", {}, { "package.json": { scripts: { postinstall: "tsc" } } }],
+  ...inFullRun(["runs a package's own script", {}, { "package.json": { scripts: { postinstall: "tsc" } } }]),
 ])("a setup that %s runs for every candidate", async (_, config, files) => {
   expect(await countSetups(machineThatInstalls({ gate: "true", ...config }, files), "touch a")).toBe(2);
 });
 
-test("setupInputs names the files that setup reads", async () => {
+test.runIf(isFullRun)("setupInputs names the files that setup reads", async () => {
   const config = {
     setup: "npm ci && cp schema/v out",
     gate: 'test "$(cat out)" = "$(cat schema/v)"',

@@ -2,6 +2,7 @@ import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import { installAgents } from "../support/agents.ts";
 import { attach } from "../support/attached.ts";
+import { isFullRun } from "../support/full-run.ts";
 import { eventually, machineWith, processesOf, statuses } from "../support/machine.ts";
 
 const goal = "Move the API from Express to Hono";
@@ -68,31 +69,34 @@ test("a lead takes a goal through approval, a change of plan and a relay restart
   expect([processesOf(machine), readdirSync(`${machine.home}/environments`)]).toEqual([[], []]);
 });
 
-test("a person's own agent starts a plan and reopens it, and the person's mistakes in it lose nothing", async () => {
-  const machine = machineWith({ "muster.yaml": "gate: sh check.sh\napprovalMode: open\n" });
-  const lead = await attach(machine, { env: { WORD: "quince" } });
-  const plan = (input) => lead.call("relay_plan", input);
+test.runIf(isFullRun)(
+  "a person's own agent starts a plan and reopens it, and the person's mistakes in it lose nothing",
+  async () => {
+    const machine = machineWith({ "muster.yaml": "gate: sh check.sh\napprovalMode: open\n" });
+    const lead = await attach(machine, { env: { WORD: "quince" } });
+    const plan = (input) => lead.call("relay_plan", input);
 
-  const { planId } = await plan({ action: "create", tasks: [{ id: "a", run: "echo $WORD > a.txt" }] });
-  expect((await machine.muster("wait")).code).toBe(0);
-  const add = [
-    { id: "b", run: "echo $WORD > b.txt" },
-    { id: "c", drive: "manual", needs: "b" },
-  ];
-  await plan({ action: "edit", planId, version: 1, add });
-  await eventually(async () => (await machine.task("b")).status === "landed");
-  expect(machine.read("a.txt") + machine.read("b.txt")).toBe("quince\nquince\n");
+    const { planId } = await plan({ action: "create", tasks: [{ id: "a", run: "echo $WORD > a.txt" }] });
+    expect((await machine.muster("wait")).code).toBe(0);
+    const add = [
+      { id: "b", run: "echo $WORD > b.txt" },
+      { id: "c", drive: "manual", needs: "b" },
+    ];
+    await plan({ action: "edit", planId, version: 1, add });
+    await eventually(async () => (await machine.task("b")).status === "landed");
+    expect(machine.read("a.txt") + machine.read("b.txt")).toBe("quince\nquince\n");
 
-  const { code, stderr } = await machine.start(["plan", "edit"], { env: { EDITOR: "sed -i 's/- b$/- c/'" } }).done;
-  expect([code, stderr]).toEqual([2, expect.stringContaining("c → c")]);
-  const kept = /--file (.*)/.exec(stderr)[1];
-  machine.write(kept, `${machine.read(kept).replace(/- c$/m, "- b")}  - { id: d, drive: manual }\n`);
-  await machine.json("plan", "set", "c", "done");
-  machine.write(kept, machine.read(kept).replace("version: 2", "version: 3"));
-  expect((await machine.muster("plan", "edit", "--file", kept)).stdout).toContain("1 task added.");
-  expect((await machine.muster("run", "--lead", "claude", "move", "the", "API")).stderr).toContain('"move the API"');
+    const { code, stderr } = await machine.start(["plan", "edit"], { env: { EDITOR: "sed -i 's/- b$/- c/'" } }).done;
+    expect([code, stderr]).toEqual([2, expect.stringContaining("c → c")]);
+    const kept = /--file (.*)/.exec(stderr)[1];
+    machine.write(kept, `${machine.read(kept).replace(/- c$/m, "- b")}  - { id: d, drive: manual }\n`);
+    await machine.json("plan", "set", "c", "done");
+    machine.write(kept, machine.read(kept).replace("version: 2", "version: 3"));
+    expect((await machine.muster("plan", "edit", "--file", kept)).stdout).toContain("1 task added.");
+    expect((await machine.muster("run", "--lead", "claude", "move", "the", "API")).stderr).toContain('"move the API"');
 
-  await machine.json("plan", "delete", planId);
-  expect((await lead.attempt("relay_plan", { action: "get" })).first).toContain("no plan");
-  await expect.poll(() => readdirSync(`${machine.home}/environments`)).toEqual([]);
-});
+    await machine.json("plan", "delete", planId);
+    expect((await lead.attempt("relay_plan", { action: "get" })).first).toContain("no plan");
+    await expect.poll(() => readdirSync(`${machine.home}/environments`)).toEqual([]);
+  },
+);

@@ -2,9 +2,9 @@ import { cpSync, existsSync, readdirSync } from "node:fs";
 import { expect, it } from "vitest";
 import { installAgents, pointAgentsAt } from "../support/agents.ts";
 import { describeEachForge, installForge } from "../support/forge.ts";
+import { isFullRun } from "../support/full-run.ts";
 import { joinRunner, otherMachine } from "../support/joined-runner.ts";
 import { eventually, machineWith, statuses } from "../support/machine.ts";
-import { runsRepeats } from "../support/repeats.ts";
 
 /** A second person, whose machine has joined the relay and has a clone of the first person's. */
 async function addTeammate(machine, mate = otherMachine(machine)) {
@@ -25,38 +25,41 @@ async function queued(machine, length) {
   });
 }
 
-it("gives a teammate's clone the same repository and queue, carries their commits, and runs the gate there", async () => {
-  const gate = 'sh check.sh && echo "$HOME $(git rev-parse HEAD^{tree})" >> "$SCRATCH/gates"';
-  const machine = machineWith({ "muster.yaml": { gate, gateRunsOn: "mate" } });
-  const mate = await addTeammate(machine);
-  await machine.json("repositories", "add");
-  machine.commit({ "owner.txt": "only at the home\n" }, "Owner's commit");
-  mate.git("switch", "--quiet", "--create", "topic");
-  mate.commit({ "topic.txt": "topic\n" }, "Topic");
+it.runIf(isFullRun)(
+  "gives a teammate's clone the same repository and queue, carries their commits, and runs the gate there",
+  async () => {
+    const gate = 'sh check.sh && echo "$HOME $(git rev-parse HEAD^{tree})" >> "$SCRATCH/gates"';
+    const machine = machineWith({ "muster.yaml": { gate, gateRunsOn: "mate" } });
+    const mate = await addTeammate(machine);
+    await machine.json("repositories", "add");
+    machine.commit({ "owner.txt": "only at the home\n" }, "Owner's commit");
+    mate.git("switch", "--quiet", "--create", "topic");
+    mate.commit({ "topic.txt": "topic\n" }, "Topic");
 
-  const elsewhere = await mate.runPlan([{ id: "a", run: "true" }]);
-  expect([elsewhere.code, elsewhere.stderr]).toEqual([2, expect.stringContaining('has no branch "topic"')]);
-  mate.git("switch", "--quiet", "main");
-  mate.commit({ "mine.txt": "mine\n" }, "Mine");
+    const elsewhere = await mate.runPlan([{ id: "a", run: "true" }]);
+    expect([elsewhere.code, elsewhere.stderr]).toEqual([2, expect.stringContaining('has no branch "topic"')]);
+    mate.git("switch", "--quiet", "main");
+    mate.commit({ "mine.txt": "mine\n" }, "Mine");
 
-  const run = await mate.runPlan([
-    { id: "from-topic", runsOn: "home", resumeWorkspace: { branch: "topic" }, run: "cp topic.txt a" },
-    { id: "here", needs: "from-topic", runsOn: "mate", run: "test ! -e mine.txt && cat a owner.txt > b" },
-  ]);
-  expect(statuses(run)).toEqual({ "from-topic": "landed", here: "landed" });
-  expect(run.stderr).toContain("will not see 1 commit on yours");
-  expect(machine.read("b")).toBe("topic\nonly at the home\n");
-  expect(mate.git("rev-parse", "muster-home/main")).toBe(machine.git("rev-parse", "main"));
-  expect(mate.subjects()).toEqual(["Mine", "Start"]);
-  expect(mate.git("branch", "--format=%(refname:short)")).toBe("main\ntopic");
-  expect((await machine.muster("status")).stdout).toContain(run.json.plan);
+    const run = await mate.runPlan([
+      { id: "from-topic", runsOn: "home", resumeWorkspace: { branch: "topic" }, run: "cp topic.txt a" },
+      { id: "here", needs: "from-topic", runsOn: "mate", run: "test ! -e mine.txt && cat a owner.txt > b" },
+    ]);
+    expect(statuses(run)).toEqual({ "from-topic": "landed", here: "landed" });
+    expect(run.stderr).toContain("will not see 1 commit on yours");
+    expect(machine.read("b")).toBe("topic\nonly at the home\n");
+    expect(mate.git("rev-parse", "muster-home/main")).toBe(machine.git("rev-parse", "main"));
+    expect(mate.subjects()).toEqual(["Mine", "Start"]);
+    expect(mate.git("branch", "--format=%(refname:short)")).toBe("main\ntopic");
+    expect((await machine.muster("status")).stdout).toContain(run.json.plan);
 
-  expect(statuses(await mate.muster("land", "main", "--json"))).toEqual({ "land-main": "landed" });
-  expect(machine.subjects()[0]).toBe("Mine");
-  const gates = machine.read(machine.path("gates")).trim().split("\n");
-  expect(gates.at(-1)).toBe(`${mate.env.HOME} ${machine.git("rev-parse", "main^{tree}")}`);
-  expect(gates.join()).not.toContain(machine.env.HOME);
-});
+    expect(statuses(await mate.muster("land", "main", "--json"))).toEqual({ "land-main": "landed" });
+    expect(machine.subjects()[0]).toBe("Mine");
+    const gates = machine.read(machine.path("gates")).trim().split("\n");
+    expect(gates.at(-1)).toBe(`${mate.env.HOME} ${machine.git("rev-parse", "main^{tree}")}`);
+    expect(gates.join()).not.toContain(machine.env.HOME);
+  },
+);
 
 it("moves the home in the middle of a plan", async () => {
   const machine = machineWith();
@@ -103,7 +106,7 @@ it("moves the home in the middle of a plan", async () => {
   await expect.poll(() => readdirSync(`${machine.home}/worktrees`)).toEqual([]);
 });
 
-it.runIf(runsRepeats)(
+it.runIf(isFullRun)(
   "takes the home from a machine that is gone, and lands what that held once it is back",
   async () => {
     const machine = machineWith();
@@ -138,7 +141,7 @@ it.runIf(runsRepeats)(
   },
 );
 
-it.runIf(runsRepeats)("lets an agent that is at work in the former home go on in the new one", async () => {
+it.runIf(isFullRun)("lets an agent that is at work in the former home go on in the new one", async () => {
   const machine = machineWith();
   const models = await installAgents(machine);
   const mate = otherMachine(machine);
@@ -158,7 +161,7 @@ it.runIf(runsRepeats)("lets an agent that is at work in the former home go on in
   expect([mate.read("a.txt"), machine.subjects()]).toEqual(["half\n", ["Start"]]);
 });
 
-it.runIf(runsRepeats)("lets a teammate review, diff and spawn", async () => {
+it.runIf(isFullRun)("lets a teammate review, diff and spawn", async () => {
   const machine = machineWith();
   const mate = await addTeammate(machine);
   await machine.json("repositories", "add");
@@ -180,7 +183,7 @@ it.runIf(runsRepeats)("lets a teammate review, diff and spawn", async () => {
 });
 
 describeEachForge("a teammate's run --pr", (name) => {
-  it.runIf(runsRepeats)("lands on a branch at the home, and ends in a pull request", async () => {
+  it.runIf(isFullRun)("lands on a branch at the home, and ends in a pull request", async () => {
     const machine = machineWith();
     const forge = await installForge(machine, name);
     const mate = await addTeammate(machine);

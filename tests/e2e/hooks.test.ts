@@ -3,12 +3,12 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { builtinEntry, installAgents } from "../support/agents.ts";
 import { exampleIn } from "../support/doc-examples.ts";
+import { isFullRun } from "../support/full-run.ts";
 import { joinRunner } from "../support/joined-runner.ts";
 import { eventually, machineWith as ownMachineWith, statuses } from "../support/machine.ts";
 import { shareServices } from "../support/shared-services.ts";
 
 const { machineWith } = shareServices();
-const testsAll = process.env.MUSTER_TEST_ALL === "1";
 
 const toolHooks = {
   ".muster/hooks/no-deploys.sh": 'case "$MUSTER_COMMAND" in *deploy*) echo "Deploys are not yours."; exit 1;; esac\n',
@@ -53,14 +53,14 @@ test("hooks refuse and lint the calls of Claude Code, which cannot edit them awa
   await meetToolHooks(machine, (await installAgents(machine, ["claude"])).of("a"));
 });
 
-test.runIf(testsAll)("hooks refuse and lint the calls of the built-in agent", async () => {
+test.runIf(isFullRun)("hooks refuse and lint the calls of the built-in agent", async () => {
   const machine = ownMachineWith(toolHooks);
   const models = await installAgents(machine, []);
   machine.write(join(machine.home, "config.yaml"), { providers: { builtin: builtinEntry(models, "openai") } });
   await meetToolHooks(machine, models.of("a"));
 });
 
-test.runIf(testsAll).each(["codex", "opencode", "gemini"])(
+test.runIf(isFullRun).each(["codex", "opencode", "gemini"])(
   "hooks see what %s asks for and reports",
   async (provider) => {
     const machine = machineWith(toolHooks);
@@ -137,18 +137,21 @@ test("a file of hooks is checked before it is trusted, and never from an agent's
   expect((await machine.json("trust", "--yes")).trusted).toBe(true);
 });
 
-test.runIf(testsAll)("hooks go with the work to another runner, and the work stays if they are too large", async () => {
-  const machine = ownMachineWith({
-    ".muster/hooks.yaml": { afterSpawn: "./note" },
-  });
-  machine.write(".muster/hooks/note", '#!/bin/sh\necho "$PWD" > "$SCRATCH/ran-in"\n', { mode: 0o755 });
-  await machine.json("trust", "--yes");
-  const other = await joinRunner(machine, { labels: ["far"] });
+test.runIf(isFullRun)(
+  "hooks go with the work to another runner, and the work stays if they are too large",
+  async () => {
+    const machine = ownMachineWith({
+      ".muster/hooks.yaml": { afterSpawn: "./note" },
+    });
+    machine.write(".muster/hooks/note", '#!/bin/sh\necho "$PWD" > "$SCRATCH/ran-in"\n', { mode: 0o755 });
+    await machine.json("trust", "--yes");
+    const other = await joinRunner(machine, { labels: ["far"] });
 
-  expect((await machine.runPlan([{ id: "a", run: "touch a", runsOn: "far" }])).code).toBe(0);
-  expect(machine.read(machine.path("ran-in"))).toContain(other.home);
+    expect((await machine.runPlan([{ id: "a", run: "touch a", runsOn: "far" }])).code).toBe(0);
+    expect(machine.read(machine.path("ran-in"))).toContain(other.home);
 
-  machine.write(join(machine.home, "hooks/large"), Buffer.alloc(2 ** 21));
-  const { json } = await machine.runPlan([{ id: "b", run: "touch b", runsOn: "far" }]);
-  expect(json.tasks[0].reason).toContain("cannot be sent to another runner");
-});
+    machine.write(join(machine.home, "hooks/large"), Buffer.alloc(2 ** 21));
+    const { json } = await machine.runPlan([{ id: "b", run: "touch b", runsOn: "far" }]);
+    expect(json.tasks[0].reason).toContain("cannot be sent to another runner");
+  },
+);

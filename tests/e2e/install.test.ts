@@ -7,6 +7,7 @@ import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import { openDashboard } from "../dashboard/support/browser.ts";
 import { hasChromium } from "../dashboard/support/chromium.ts";
+import { inFullRun } from "../support/full-run.ts";
 import { bareMachine } from "../support/machine.ts";
 
 const checkout = resolve(import.meta.dirname, "../..");
@@ -93,13 +94,14 @@ async function expectToWork(source, node) {
 }
 
 const hasCurrentNode = existsSync(currentNode);
-const both = Object.keys(sources);
 
-test.for(both)("from %s, the demo runs and the dashboard loads", { timeout }, (source) =>
-  expectToWork(source, process.execPath),
+test.for(["a git URL", ...inFullRun("npm pack")])(
+  "from %s, the demo runs and the dashboard loads",
+  { timeout },
+  (source) => expectToWork(source, process.execPath),
 );
 
-test.skipIf(!hasCurrentNode).for(both)(
+test.skipIf(!hasCurrentNode).for(["npm pack", ...inFullRun("a git URL")])(
   "from %s, on a current Node, the demo runs and the dashboard loads",
   { timeout },
   (source) => expectToWork(source, currentNode),

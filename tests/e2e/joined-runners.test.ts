@@ -2,9 +2,9 @@ import { statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import { installAgents } from "../support/agents.ts";
+import { isFullRun } from "../support/full-run.ts";
 import { joinRunner, otherMachine } from "../support/joined-runner.ts";
 import { isAlive, machineWith, statuses } from "../support/machine.ts";
-import { runsRepeats } from "../support/repeats.ts";
 
 it("joins a machine with one command, which restarts with its key until it is removed", async () => {
   const machine = machineWith();
@@ -32,7 +32,7 @@ it("joins a machine with one command, which restarts with its key until it is re
   expect((await other.muster("up")).stderr).toContain("no longer accepts the runner box");
 });
 
-it.runIf(runsRepeats)(
+it.runIf(isFullRun)(
   "lands the work of a provider that only another runner has, through a home that is drained",
   async () => {
     const machine = machineWith();

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { inFullRun, isFullRun } from "../support/full-run.ts";
 import { statuses } from "../support/machine.ts";
 import { shareServices } from "../support/shared-services.ts";
 
@@ -35,7 +36,7 @@ describe("muster land", () => {
     expect(machine.subjects("fix/Login")).toEqual(["Later", "Test it", "Fix the login", "Start"]);
   });
 
-  test("says what to do about a conflict, a failed gate and a wrong name", async () => {
+  test.runIf(isFullRun)("says what to do about a conflict, a failed gate and a wrong name", async () => {
     const machine = shared.machineWith();
     const tip = branchWith(machine, "clash", ["Mine", { a: "mine" }]);
     branchWith(machine, "bad", ["Break it", { broken: "the parser" }]);
@@ -57,18 +58,21 @@ describe("muster land", () => {
 });
 
 describe("muster revert", () => {
-  test.for(["squash", "rebase", "merge"])("undoes all of a %s, once, and keeps later work", async (strategy) => {
-    const machine = shared.machineWith({ "muster.yaml": `gate: sh check.sh\nland: { strategy: ${strategy} }\n` });
-    branchWith(machine, "two", ["Add a", { a: "a\n" }], ["Add b", { b: "b\n" }]);
-    await machine.json("land", "two");
-    machine.commit({ later: "later" });
-    expect((await machine.json("diff", "land-two")).diff).toMatch(/\+a\n.*\+b$/s);
+  test.for(["squash", ...inFullRun("rebase", "merge")])(
+    "undoes all of a %s, once, and keeps later work",
+    async (strategy) => {
+      const machine = shared.machineWith({ "muster.yaml": `gate: sh check.sh\nland: { strategy: ${strategy} }\n` });
+      branchWith(machine, "two", ["Add a", { a: "a\n" }], ["Add b", { b: "b\n" }]);
+      await machine.json("land", "two");
+      machine.commit({ later: "later" });
+      expect((await machine.json("diff", "land-two")).diff).toMatch(/\+a\n.*\+b$/s);
 
-    expect(statuses(await machine.muster("revert", "land-two", "--json"))).toEqual({ "revert-land-two": "landed" });
-    expect(machine.git("ls-tree", "--name-only", "main").split("\n")).toEqual(["check.sh", "later", "muster.yaml"]);
-    expect(machine.subjects()[0]).toMatch(/^Revert "Add/);
-    expect((await machine.muster("revert", "land-two")).stderr).toContain("already gone");
-  });
+      expect(statuses(await machine.muster("revert", "land-two", "--json"))).toEqual({ "revert-land-two": "landed" });
+      expect(machine.git("ls-tree", "--name-only", "main").split("\n")).toEqual(["check.sh", "later", "muster.yaml"]);
+      expect(machine.subjects()[0]).toMatch(/^Revert "Add/);
+      expect((await machine.muster("revert", "land-two")).stderr).toContain("already gone");
+    },
+  );
 
   test("refuses when later work is in the way, and offers a commit to resolve by hand", async () => {
     const machine = shared.machineWith({ a: "old\n" });

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { describe, expect, test } from "vitest";
+import { inFullRun } from "../support/full-run.ts";
 import { checkpoint, eventually, statuses } from "../support/machine.ts";
 import { shareServices } from "../support/shared-services.ts";
 
@@ -131,8 +132,7 @@ describe("the person's checkout stays theirs", () => {
 
   test.each([
     ["an edit", { "a.txt": "old\n" }],
-    ["an untracked file", {}],
-    ["an ignored file", { ".gitignore": "a.txt\n" }],
+    ...inFullRun(["an untracked file", {}], ["an ignored file", { ".gitignore": "a.txt\n" }]),
   ])("work that would overwrite %s waits as a request, and lands by itself once it is clear", async (_, files) => {
     const machine = shared.machineWith(files);
     machine.write("a.txt", "mine\n");

@@ -8,6 +8,7 @@ import which from "which";
 import { parse } from "yaml";
 import { launcherEntries } from "../../src/protocol/launchers.ts";
 import { installAgents } from "../support/agents.ts";
+import { isFullRun } from "../support/full-run.ts";
 import { checkpoint, eventually, isAlive, machineWith, program, statuses } from "../support/machine.ts";
 
 const page = readFileSync(join(import.meta.dirname, "../../docs/launchers.md"), "utf8");
@@ -15,7 +16,6 @@ const recipes = Object.assign(
   {},
   ...[...page.matchAll(/```yaml\n(.*?)```/gs)].map(([, text]) => parse(text).launchers),
 );
-const runsAll = process.env.MUSTER_TEST_ALL === "1";
 
 function launching(launchers, files = {}) {
   const machine = machineWith(files);
@@ -88,7 +88,7 @@ test("a launcher leaves no machine and loses no work, through failures and crash
   expect((await machine.client().call("runners.list", {})).runners).toMatchObject([{ launchers: ["local", "broken"] }]);
 });
 
-test.runIf(runsAll)("a sandbox holds on another runner, and its work comes home", async () => {
+test.runIf(isFullRun)("a sandbox holds on another runner, and its work comes home", async () => {
   const { machine, machines } = launching(() => ({ local: recipes.local }), {
     "muster.yaml": { gate: 'touch "$SCRATCH/escaped"; true', setup: 'touch "$SCRATCH/escaped"; true', sandbox: true },
   });
@@ -101,7 +101,7 @@ test.runIf(runsAll)("a sandbox holds on another runner, and its work comes home"
   expect([machine.read("secrets.txt"), existsSync(machine.path("escaped")), machines()]).toEqual(["", false, []]);
 });
 
-test.runIf(runsAll)(
+test.runIf(isFullRun)(
   "a spawned agent keeps its sandboxed machine until it is released, and its work is saved",
   async () => {
     const { machine, machines } = launching(() => ({}));
@@ -127,7 +127,7 @@ test.runIf(runsAll)(
 
 const sshd = which.sync("sshd", { nothrow: true });
 
-test.runIf(runsAll && sshd)("the SSH recipe works", async () => {
+test.runIf(isFullRun && sshd)("the SSH recipe works", async () => {
   const { machine, machines } = launching(() => ({ ssh: recipes.ssh }));
   const probe = createServer().listen(0, "127.0.0.1");
   await once(probe, "listening");

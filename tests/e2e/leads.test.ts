@@ -2,6 +2,7 @@ import { existsSync, readdirSync, rmSync } from "node:fs";
 import { expect, test } from "vitest";
 import { installAgents } from "../support/agents.ts";
 import { attach } from "../support/attached.ts";
+import { isFullRun } from "../support/full-run.ts";
 import { checkpoint, eventually, isAlive, machineWith, processesOf, statuses } from "../support/machine.ts";
 
 /** The next result that an attached agent gets. */
@@ -136,77 +137,83 @@ test("a person's own agent on a feature branch spawns within its rights, and an 
   expect(existsSync(machine.path("ran"))).toBe(false);
 });
 
-test("a child can work in its parent's worktree, and agent-relay's tools spawn and remove", async () => {
-  const machine = machineWith();
-  const models = await installAgents(machine, ["claude"]);
-  const [parent, guest] = ["parent", "guest"].map(models.of);
-  const person = await attach(machine, { args: ["--tools=agent-relay"] });
+test.runIf(isFullRun)(
+  "a child can work in its parent's worktree, and agent-relay's tools spawn and remove",
+  async () => {
+    const machine = machineWith();
+    const models = await installAgents(machine, ["claude"]);
+    const [parent, guest] = ["parent", "guest"].map(models.of);
+    const person = await attach(machine, { args: ["--tools=agent-relay"] });
 
-  const { nodes } = await person.call("query_nodes", { capability: "spawn:claude" });
-  expect((await person.call("query_nodes", { capability: "codex" })).nodes).toEqual([]);
-  expect((await person.attempt("spawn", { name: "x", target_node: "elsewhere" })).first).toContain(nodes[0].name);
-  await person.call("create_channel", { name: "build" });
-  await person.call("spawn", {
-    name: "parent",
-    cli: "claude",
-    persona: "lead",
-    task: "Build it",
-    channels: ["build"],
-    target_node: nodes[0].name,
-  });
-  expect((await person.call("list_channels")).channels.find(({ name }) => name === "#build").members).toContain(
-    "parent",
-  );
+    const { nodes } = await person.call("query_nodes", { capability: "spawn:claude" });
+    expect((await person.call("query_nodes", { capability: "codex" })).nodes).toEqual([]);
+    expect((await person.attempt("spawn", { name: "x", target_node: "elsewhere" })).first).toContain(nodes[0].name);
+    await person.call("create_channel", { name: "build" });
+    await person.call("spawn", {
+      name: "parent",
+      cli: "claude",
+      persona: "lead",
+      task: "Build it",
+      channels: ["build"],
+      target_node: nodes[0].name,
+    });
+    expect((await person.call("list_channels")).channels.find(({ name }) => name === "#build").members).toContain(
+      "parent",
+    );
 
-  await parent.mcp("relay_spawn_agent", { label: "guest", prompt: "Add a file", workspaceMode: "inherit" });
-  await parent.say("Waiting.");
-  await guest.create("by-the-guest.txt", "here\n");
-  await guest.say("Added.");
-  expect(await parent.shell("cat by-the-guest.txt")).toContain("here");
+    await parent.mcp("relay_spawn_agent", { label: "guest", prompt: "Add a file", workspaceMode: "inherit" });
+    await parent.say("Waiting.");
+    await guest.create("by-the-guest.txt", "here\n");
+    await guest.say("Added.");
+    expect(await parent.shell("cat by-the-guest.txt")).toContain("here");
 
-  expect(await person.call("remove_agent", { name: "parent" })).toEqual({ stopped: ["parent", "guest"] });
-  const savedRef = await eventually(
-    async () => (await machine.client().call("agents.get", { agentId: "parent" })).savedRef,
-  );
-  expect(machine.git("show", `${savedRef}:by-the-guest.txt`)).toBe("here");
+    expect(await person.call("remove_agent", { name: "parent" })).toEqual({ stopped: ["parent", "guest"] });
+    const savedRef = await eventually(
+      async () => (await machine.client().call("agents.get", { agentId: "parent" })).savedRef,
+    );
+    expect(machine.git("show", `${savedRef}:by-the-guest.txt`)).toBe("here");
 
-  await person.call("add_agent", { name: "brief", cli: "claude", task: "Look", exit_after_task: true });
-  await models.of("brief").say("Looked.");
-  await eventually(async () => (await machine.client().call("agents.get", { agentId: "brief" })).state === "stopped");
-});
+    await person.call("add_agent", { name: "brief", cli: "claude", task: "Look", exit_after_task: true });
+    await models.of("brief").say("Looked.");
+    await eventually(async () => (await machine.client().call("agents.get", { agentId: "brief" })).state === "stopped");
+  },
+);
 
-test("a follow-up resumes the conversation after clean-up and a revert, and is briefed where it cannot", async () => {
-  const machine = machineWith();
-  const models = await installAgents(machine, ["claude"]);
-  const run = machine.startPlan([{ id: "a", prompt: "Write a" }]);
-  await models.of("a").create("a.txt", "the first line\n");
-  await models.of("a").ready("Add a");
-  await models.of("a").say("I chose the word quince.");
-  await run.done;
-  await machine.json("revert", "a");
+test.runIf(isFullRun)(
+  "a follow-up resumes the conversation after clean-up and a revert, and is briefed where it cannot",
+  async () => {
+    const machine = machineWith();
+    const models = await installAgents(machine, ["claude"]);
+    const run = machine.startPlan([{ id: "a", prompt: "Write a" }]);
+    await models.of("a").create("a.txt", "the first line\n");
+    await models.of("a").ready("Add a");
+    await models.of("a").say("I chose the word quince.");
+    await run.done;
+    await machine.json("revert", "a");
 
-  // A resumed conversation keeps the system prompt that it began with, and the model is told apart by that.
-  const resumed = machine.start(["followup", "a", "Write it again, louder", "--json"]);
-  const model = await Promise.race(
-    ["a", "a-followup"].map((name) =>
-      models
-        .of(name)
-        .hears()
-        .then(() => models.of(name)),
-    ),
-  );
-  expect(await model.sees()).toMatch(/quince[\s\S]*Write it again, louder/);
-  await model.create("a.txt", "THE FIRST LINE\n");
-  await machine.json("gc");
-  await model.finish("Add a again");
-  expect(statuses(await resumed.done)).toEqual({ a: "landed", "a-followup": "landed" });
-  expect(machine.read("a.txt")).toBe("THE FIRST LINE\n");
+    // A resumed conversation keeps the system prompt that it began with, and the model is told apart by that.
+    const resumed = machine.start(["followup", "a", "Write it again, louder", "--json"]);
+    const model = await Promise.race(
+      ["a", "a-followup"].map((name) =>
+        models
+          .of(name)
+          .hears()
+          .then(() => models.of(name)),
+      ),
+    );
+    expect(await model.sees()).toMatch(/quince[\s\S]*Write it again, louder/);
+    await model.create("a.txt", "THE FIRST LINE\n");
+    await machine.json("gc");
+    await model.finish("Add a again");
+    expect(statuses(await resumed.done)).toEqual({ a: "landed", "a-followup": "landed" });
+    expect(machine.read("a.txt")).toBe("THE FIRST LINE\n");
 
-  rmSync(machine.path("home/.claude/projects"), { recursive: true });
-  const briefed = machine.start(["followup", "a-followup", "Now whisper", "--json"]);
-  expect(await models.of("a-followup-2").hears()).toMatch(
-    /Write it again, louder[\s\S]*Add a again[\s\S]*\+THE FIRST LINE[\s\S]*Now whisper/,
-  );
-  await models.of("a-followup-2").finish();
-  expect((await briefed.done).code).toBe(0);
-});
+    rmSync(machine.path("home/.claude/projects"), { recursive: true });
+    const briefed = machine.start(["followup", "a-followup", "Now whisper", "--json"]);
+    expect(await models.of("a-followup-2").hears()).toMatch(
+      /Write it again, louder[\s\S]*Add a again[\s\S]*\+THE FIRST LINE[\s\S]*Now whisper/,
+    );
+    await models.of("a-followup-2").finish();
+    expect((await briefed.done).code).toBe(0);
+  },
+);

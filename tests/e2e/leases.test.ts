@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { installAgents } from "../support/agents.ts";
 import { attach } from "../support/attached.ts";
+import { isFullRun } from "../support/full-run.ts";
 import { eventually, isAlive, machineWith, statuses } from "../support/machine.ts";
 
 const task = { id: "docs", drive: "claim", prompt: "Write the docs" };
@@ -42,48 +43,51 @@ test("a frozen holder loses its task, a successor lands on its work, and once th
   expect((await machine.muster("tasks", "history", "docs")).stdout).toMatch(/@1 +expired +ann.*\n.*@2 +finished +bob/);
 });
 
-test("a spawned agent keeps its own work, does a claimed task in its own folder, and gets that back", async () => {
-  const machine = machineWith();
-  const model = (await installAgents(machine, ["claude"])).of("worker");
-  const run = machine.startPlan([task], "--wait");
-  const { id: planId } = await eventually(
-    async () => (await machine.task("docs")) && (await machine.client().call("plans.list", {})).plans[0],
-  );
-  await machine.json("spawn", "--provider=claude", "--label=worker", "Claim tasks");
-  const act = (action, generation?) =>
-    model.mcp("relay_task", { action, id: `${planId}/docs${generation ? `@${generation}` : ""}` });
+test.runIf(isFullRun)(
+  "a spawned agent keeps its own work, does a claimed task in its own folder, and gets that back",
+  async () => {
+    const machine = machineWith();
+    const model = (await installAgents(machine, ["claude"])).of("worker");
+    const run = machine.startPlan([task], "--wait");
+    const { id: planId } = await eventually(
+      async () => (await machine.task("docs")) && (await machine.client().call("plans.list", {})).plans[0],
+    );
+    await machine.json("spawn", "--provider=claude", "--label=worker", "Claim tasks");
+    const act = (action, generation?) =>
+      model.mcp("relay_task", { action, id: `${planId}/docs${generation ? `@${generation}` : ""}` });
 
-  await model.create("own.txt", "mine\n");
-  expect(await act("claim")).toContain("work of your own");
-  expect(await model.shell("cat own.txt && rm own.txt")).toContain("mine");
+    await model.create("own.txt", "mine\n");
+    expect(await act("claim")).toContain("work of your own");
+    expect(await model.shell("cat own.txt && rm own.txt")).toContain("mine");
 
-  expect(await act("claim")).toContain("Write the docs");
-  await model.create("first.md", "first\n");
-  await act("release", 2);
-  expect(await model.shell("ls; git status --short")).not.toContain("first.md");
+    expect(await act("claim")).toContain("Write the docs");
+    await model.create("first.md", "first\n");
+    await act("release", 2);
+    expect(await model.shell("ls; git status --short")).not.toContain("first.md");
 
-  expect(await act("claim")).toContain("already on your branch");
-  await model.shell("cp first.md second.md");
-  await model.finish("Write the docs");
+    expect(await act("claim")).toContain("already on your branch");
+    await model.shell("cp first.md second.md");
+    await model.finish("Write the docs");
 
-  expect(statuses(await run.done)).toEqual({ docs: "landed" });
-  expect(machine.read("second.md")).toBe("first\n");
-  await eventually(() => machine.git("rev-parse", "agent/worker") === machine.git("rev-parse", "main"));
+    expect(statuses(await run.done)).toEqual({ docs: "landed" });
+    expect(machine.read("second.md")).toBe("first\n");
+    await eventually(() => machine.git("rev-parse", "agent/worker") === machine.git("rev-parse", "main"));
 
-  const folder = /^worktree (.*worker.*)$/m.exec(machine.git("worktree", "list", "--porcelain"))[1];
-  await machine.json("gc");
-  expect(existsSync(join(folder, "second.md"))).toBe(true);
+    const folder = /^worktree (.*worker.*)$/m.exec(machine.git("worktree", "list", "--porcelain"))[1];
+    await machine.json("gc");
+    expect(existsSync(join(folder, "second.md"))).toBe(true);
 
-  machine.startPlan([{ ...task, id: "more" }], "--detach");
-  await eventually(() => machine.task("more"));
-  await machine.json("send", "worker", "There is more");
-  await model.mcp("relay_task", { action: "claim" });
-  await model.create("third.md", "third\n");
-  expect((await machine.muster("tasks")).stdout).toMatch(/more@1 +held +worker/);
-  await machine.json("stop", "worker");
+    machine.startPlan([{ ...task, id: "more" }], "--detach");
+    await eventually(() => machine.task("more"));
+    await machine.json("send", "worker", "There is more");
+    await model.mcp("relay_task", { action: "claim" });
+    await model.create("third.md", "third\n");
+    expect((await machine.muster("tasks")).stdout).toMatch(/more@1 +held +worker/);
+    await machine.json("stop", "worker");
 
-  const history = () => machine.client().call("leases.history", { id: "more" });
-  const savedRef = await eventually(async () => (await history()).leases[0].savedRef);
-  expect(machine.git("show", `${savedRef}:third.md`)).toBe("third");
-  expect((await machine.muster("tasks", "revoke", "more", "-m", "Mine")).stderr).toContain("Nobody holds");
-});
+    const history = () => machine.client().call("leases.history", { id: "more" });
+    const savedRef = await eventually(async () => (await history()).leases[0].savedRef);
+    expect(machine.git("show", `${savedRef}:third.md`)).toBe("third");
+    expect((await machine.muster("tasks", "revoke", "more", "-m", "Mine")).stderr).toContain("Nobody holds");
+  },
+);

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { expect, test } from "vitest";
 import { describeEachForge, installForge } from "../support/forge.ts";
+import { isFullRun } from "../support/full-run.ts";
 import { machineWith } from "../support/machine.ts";
 import { addRemote } from "../support/remote.ts";
 import { shareServices } from "../support/shared-services.ts";
@@ -40,24 +41,27 @@ describeEachForge("run --pr", (name) => {
     expect([code, forge.pulls, remote.git("branch", "--list", "muster/*")]).toEqual([0, [], ""]);
   });
 
-  test("a refused push or pull request fails the plan in the refusal's words, and can be retried", async () => {
-    const { machine, forge, remote } = await setUp();
-    remote.hook("pre-receive", "echo over quota; exit 1");
-    const unpushed = await machine.runPlan([task], "--pr");
-    expect(unpushed).toMatchObject({ code: 1, json: { status: "failed" } });
-    expect(unpushed.json.pullRequestFailure).toContain("over quota");
+  test.runIf(isFullRun)(
+    "a refused push or pull request fails the plan in the refusal's words, and can be retried",
+    async () => {
+      const { machine, forge, remote } = await setUp();
+      remote.hook("pre-receive", "echo over quota; exit 1");
+      const unpushed = await machine.runPlan([task], "--pr");
+      expect(unpushed).toMatchObject({ code: 1, json: { status: "failed" } });
+      expect(unpushed.json.pullRequestFailure).toContain("over quota");
 
-    remote.hook("pre-receive", "true");
-    forge.refusal = { pattern: /^POST/, message: "The token lacks a scope" };
-    const unopened = await machine.muster("retry");
-    expect([unopened.code, unopened.stdout]).toEqual([1, expect.stringContaining("The token lacks a scope")]);
+      remote.hook("pre-receive", "true");
+      forge.refusal = { pattern: /^POST/, message: "The token lacks a scope" };
+      const unopened = await machine.muster("retry");
+      expect([unopened.code, unopened.stdout]).toEqual([1, expect.stringContaining("The token lacks a scope")]);
 
-    forge.refusal = undefined;
-    const { status, pullRequest } = await machine.json("retry");
-    expect([status, pullRequest]).toEqual(["succeeded", forge.pull(1).url]);
-  });
+      forge.refusal = undefined;
+      const { status, pullRequest } = await machine.json("retry");
+      expect([status, pullRequest]).toEqual(["succeeded", forge.pull(1).url]);
+    },
+  );
 
-  test("a login that does not work is bad input", async () => {
+  test.runIf(isFullRun || name === "github")("a login that does not work is bad input", async () => {
     const { machine, forge } = await setUp();
     forge.refusal = { pattern: /./, message: "Bad credentials" };
     const { code, json } = await machine.runPlan([task], "--pr");

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { isFullRun } from "../support/full-run.ts";
 import { checkpoint, machineWith, statuses } from "../support/machine.ts";
 import { shareServices } from "../support/shared-services.ts";
 
@@ -55,7 +56,7 @@ test("one task can be cancelled while the rest go on", async () => {
   expect(statuses(await run.done)).toEqual({ a: "landed", b: "cancelled" });
 });
 
-test("two plans with the same task ids share a target without colliding", async () => {
+test.runIf(isFullRun)("two plans with the same task ids share a target without colliding", async () => {
   const machine = shared.machineWith();
   const runs = ["one", "two"].map((file) => machine.startPlan([{ id: "a", run: `touch ${file}` }]));
   const results = await Promise.all(runs.map(({ done }) => done));
@@ -65,7 +66,7 @@ test("two plans with the same task ids share a target without colliding", async 
   expect((await machine.json("status", "--all")).plans).toHaveLength(2);
 });
 
-test("a plan in another project is seen only there", async () => {
+test.runIf(isFullRun)("a plan in another project is seen only there", async () => {
   const machine = machineWith();
   await machine.json("up");
   await machine.json("projects", "add", "side");
@@ -75,7 +76,7 @@ test("a plan in another project is seen only there", async () => {
   expect((await machine.json("status", "--project", "side")).plans).toHaveLength(1);
 });
 
-test("files as people type them give the clean file's result", async () => {
+test.runIf(isFullRun)("files as people type them give the clean file's result", async () => {
   const machine = shared.machineWith({
     "muster.yaml": "\ufeff# mine\r\n\r\ngate: true\r\nland:\r\n  strategy: Squash\r\n",
   });

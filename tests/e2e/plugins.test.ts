@@ -6,12 +6,12 @@ import { createServer } from "node:http";
 import { join, resolve } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { allProviders, builtinEntry, installAgents } from "../support/agents.ts";
+import { isFullRun } from "../support/full-run.ts";
 import { httpHost, stdioHost } from "../support/host.ts";
 import { joinRunner } from "../support/joined-runner.ts";
 import { eventually, isAlive, machineWith } from "../support/machine.ts";
 import { inFolder, notesPlugin, serverWith } from "../support/plugins.ts";
 
-const testsAll = process.env.MUSTER_TEST_ALL === "1";
 const example = resolve(import.meta.dirname, "../../examples/plugins/flaky-tests");
 const longName = `issues.search/${"everywhere".repeat(6)}`;
 
@@ -47,7 +47,7 @@ async function withBuiltin(machine, config = {}) {
   return models;
 }
 
-test.each(testsAll ? allProviders : ["claude"])(
+test.each(isFullRun ? allProviders : ["claude"])(
   "%s has the tools of a repository's trusted plugins, and goes on when one crashes",
   async (provider) => {
     const machine = machineWith({
@@ -167,7 +167,7 @@ async function startRegistry(machine, packages) {
   machine.addTool("npm");
 }
 
-test("a host has the tools of a plugin from npm, until it hangs or is removed", async () => {
+test.runIf(isFullRun)("a host has the tools of a plugin from npm, until it hangs or is removed", async () => {
   const machine = machineWith();
   await startRegistry(machine, {
     greeting: { "index.js": 'module.exports = "Hello";' },
@@ -244,7 +244,7 @@ test("a wrong plugin is neither installed nor trusted, and no agent installs one
   expect(existsSync(join(machine.home, "plugins"))).toBe(false);
 });
 
-test.runIf(testsAll)("plugins go with the work to another runner, and share their state with the home", async () => {
+test.runIf(isFullRun)("plugins go with the work to another runner, and share their state with the home", async () => {
   const machine = machineWith(inFolder(".muster/plugins/notes", notesPlugin));
   const models = await withBuiltin(machine);
   await machine.json("trust", "--yes");
@@ -262,7 +262,7 @@ test.runIf(testsAll)("plugins go with the work to another runner, and share thei
   expect((await machine.json("plugin", "state", "notes")).state.notes).toHaveLength(20);
 });
 
-test.runIf(testsAll)("sandboxed work gets a plugin's tools only once that is allowed", async () => {
+test.runIf(isFullRun)("sandboxed work gets a plugin's tools only once that is allowed", async () => {
   const machine = machineWith({ "muster.yaml": { gate: "true", sandbox: true }, ...inFolder("notes", notesPlugin) });
   for (const each of ["bwrap", "socat", "which"]) machine.addTool(each);
   await machine.json("plugin", "add", "notes");

@@ -5,6 +5,7 @@ import { join, resolve } from "node:path";
 import { expect, test } from "vitest";
 import { MusterClient } from "../../src/client/index.ts";
 import { agentCli, builtinEntry, installAgents } from "../support/agents.ts";
+import { isFullRun } from "../support/full-run.ts";
 import { checkpoint, eventually, isAlive, machineWith } from "../support/machine.ts";
 
 const everything = { steer: true, interrupt: true, compact: true, resume: true };
@@ -98,7 +99,9 @@ function running(machine) {
   return records.map((file) => JSON.parse(machine.read(join(folder, file))).leader?.pid).filter(isAlive);
 }
 
-test.each(Object.keys(contracts))("%s keeps the provider contract", async (provider) => {
+const tried = Object.keys(contracts).filter((provider) => isFullRun || provider !== "opencode");
+
+test.each(tried)("%s keeps the provider contract", async (provider) => {
   const { api, model: modelName, listed, effort, argument, priced, can, ownSettings } = contracts[provider];
   const machine = machineWith({ "muster.yaml": "gate: sh check.sh\nallow: [sh hold.sh, sh job.sh, mcp__mine__*]\n" });
   const models = await installAgents(machine, api ? [] : [provider]);
@@ -260,26 +263,29 @@ test.each(Object.keys(contracts))("%s keeps the provider contract", async (provi
   });
 });
 
-test.each(["opencode", "gemini"])("%s changes nothing when read-only, and asks nothing when open", async (provider) => {
-  const machine = machineWith();
-  const models = await installAgents(machine, [provider]);
-  const [reader, free] = ["reader", "free"].map(models.of);
-  const run = machine.startPlan([
-    { id: "reader", prompt: "Look around", approvalMode: "read-only" },
-    { id: "free", needs: ["reader"], prompt: "Make a branch", approvalMode: "open" },
-  ]);
+test.runIf(isFullRun).each(["opencode", "gemini"])(
+  "%s changes nothing when read-only, and asks nothing when open",
+  async (provider) => {
+    const machine = machineWith();
+    const models = await installAgents(machine, [provider]);
+    const [reader, free] = ["reader", "free"].map(models.of);
+    const run = machine.startPlan([
+      { id: "reader", prompt: "Look around", approvalMode: "read-only" },
+      { id: "free", needs: ["reader"], prompt: "Make a branch", approvalMode: "open" },
+    ]);
 
-  expect(await reader.create("note.txt", "hello\n")).toContain("read-only mode");
-  expect(await reader.shell("touch note.txt")).toContain("read-only mode");
-  expect(await reader.mcp("shell", { command: "touch note.txt" })).toContain("read-only mode");
-  expect(await reader.shell("ls")).not.toContain("note.txt");
-  await reader.finish("Nothing to see");
+    expect(await reader.create("note.txt", "hello\n")).toContain("read-only mode");
+    expect(await reader.shell("touch note.txt")).toContain("read-only mode");
+    expect(await reader.mcp("shell", { command: "touch note.txt" })).toContain("read-only mode");
+    expect(await reader.shell("ls")).not.toContain("note.txt");
+    await reader.finish("Nothing to see");
 
-  await free.shell("git branch elsewhere");
-  await free.finish("Made it");
-  expect((await run.done).code).toBe(0);
-  expect(machine.git("branch", "--list", "elsewhere")).toBe("elsewhere");
-});
+    await free.shell("git branch elsewhere");
+    await free.finish("Made it");
+    expect((await run.done).code).toBe(0);
+    expect(machine.git("branch", "--list", "elsewhere")).toBe("elsewhere");
+  },
+);
 
 /** Gemini CLI under a name that Muster does not know. */
 async function machineWithAcme(manifest) {

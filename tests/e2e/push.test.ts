@@ -1,5 +1,6 @@
 import { existsSync, renameSync } from "node:fs";
 import { describe, expect, test } from "vitest";
+import { inFullRun, isFullRun } from "../support/full-run.ts";
 import { checkpoint, eventually, machineWith, statuses } from "../support/machine.ts";
 import { addRemote } from "../support/remote.ts";
 import { shareServices } from "../support/shared-services.ts";
@@ -37,7 +38,7 @@ describe("land.to: push", () => {
 
   test.each([
     ["a colleague's push", (remote) => remote.push({ later: "" }), 4],
-    ["a commit dropped", (remote) => remote.git("update-ref", "refs/heads/main", "main^"), 2],
+    ...inFullRun(["a commit dropped", (remote) => remote.git("update-ref", "refs/heads/main", "main^"), 2]),
   ])("%s just before the push means a new candidate", async (_name, change, commits) => {
     const { machine, remote } = setUp();
     remote.push({ theirs: "" });
@@ -85,7 +86,7 @@ describe("land.to: push", () => {
     expect(remote.subjects()).toEqual(["Run the task a", "Start"]);
   });
 
-  test("work that is held for a red target lands once the remote is mended", async () => {
+  test.runIf(isFullRun)("work that is held for a red target lands once the remote is mended", async () => {
     const { machine, remote } = setUp({ broken: "before" });
     const run = machine.startPlan([task], "--wait");
     await request(machine);

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { isFullRun } from "../support/full-run.ts";
 import { eventually, machineWith, statuses } from "../support/machine.ts";
 import { shareServices } from "../support/shared-services.ts";
 import { inTerminal } from "../support/terminal.ts";
@@ -34,7 +35,7 @@ describe("muster queue", () => {
     expect((await machine.muster("queue")).stdout).toBe("Nothing is waiting to land.\n");
   });
 
-  test("pauses after `down` without waking the runner, and refuses what it cannot do", async () => {
+  test.runIf(isFullRun)("pauses after `down` without waking the runner, and refuses what it cannot do", async () => {
     const machine = machineWith();
     await machine.json("up");
     for (const args of [["puase"], ["bump"], ["bump", "docs"], ["pause", "docs"], ["pause", "--target", "mian"]]) {
@@ -54,7 +55,7 @@ describe("muster review", () => {
     return { machine, plan, review };
   }
 
-  test("shows the diff as text, and lands only the commit that is approved", async () => {
+  test.runIf(isFullRun)("shows the diff as text, and lands only the commit that is approved", async () => {
     const { machine, plan, review } = await inReview("printf 'seen\\033[2K\\rhidden\\n' > one.txt");
     machine.git("config", "diff.external", "false");
     machine.commit({ "later.txt": "The person's" });

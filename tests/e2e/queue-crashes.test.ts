@@ -4,6 +4,7 @@ import { rmSync } from "node:fs";
 import { expect, test } from "vitest";
 import which from "which";
 import { MusterClient } from "../../src/client/index.ts";
+import { isFullRun } from "../support/full-run.ts";
 import { checkpoint, isAlive, machineWith, statuses } from "../support/machine.ts";
 import { randomFrom, seeds } from "../support/seeds.ts";
 
@@ -87,7 +88,7 @@ function expectOnlyPassedTrees(machine) {
   }
 }
 
-test.each(seeds(1))(
+test.runIf(isFullRun).each(seeds(1))(
   "kill -9 at random moments lands only what passed, once, and loses no work (seed %i)",
   async (seed) => {
     const random = randomFrom(seed);

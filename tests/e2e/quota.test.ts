@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { expect, test } from "vitest";
 import { installAgents } from "../support/agents.ts";
+import { isFullRun } from "../support/full-run.ts";
 import { eventually, machineWith } from "../support/machine.ts";
 
 const hour = 3_600_000;
@@ -67,7 +68,7 @@ test("Codex's quota headers change its band, and its usage limit blocks it until
   expect((await machine.muster("quota", "list", "codex")).stdout).toMatch(/^codex: unknown[^\n]*\n$/);
 });
 
-test("tells throttling from a spent window, a refused key and an empty account", async () => {
+test.runIf(isFullRun)("tells throttling from a spent window, a refused key and an empty account", async () => {
   const machine = machineWith();
   const models = await installAgents(machine, ["claude", "codex", "gemini"]);
   machine.env.CLAUDE_CODE_MAX_RETRIES = "0";

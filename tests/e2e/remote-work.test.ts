@@ -5,10 +5,10 @@ import { createServer } from "node:http";
 import { dirname, join } from "node:path";
 import { expect, it, onTestFinished } from "vitest";
 import { installAgents, pointAgentsAt } from "../support/agents.ts";
+import { isFullRun } from "../support/full-run.ts";
 import { joinRunner, otherMachine } from "../support/joined-runner.ts";
 import { checkpoint, eventually, machineWith, processesOf, statuses } from "../support/machine.ts";
 import { addRemote } from "../support/remote.ts";
-import { runsRepeats } from "../support/repeats.ts";
 
 const far = { runsOn: "second" };
 
@@ -89,45 +89,48 @@ it("works on a repository with no remote: from one commit, deep enough to merge,
   expect(await startAfterMonths(() => other.json("up"))).toEqual([]);
 });
 
-it("fetches what the remote has from there, never its credentials, and goes home for what cannot travel", async () => {
-  const machine = machineWith({ "large.bin": randomBytes(200_000) });
-  machine.commit({ "pushed.txt": "pushed\n" }, "Pushed");
-  const remote = addRemote(machine);
-  machine.git("fetch", "--quiet");
-  machine.commit({ "local.txt": "local\n" }, "Not pushed");
-  // Only the remote can supply the large file.
-  machine.write(join(machine.home, "config.yaml"), { limits: { bundle: "100KB" } });
-  const other = await joinRunner(machine);
+it.runIf(isFullRun)(
+  "fetches what the remote has from there, never its credentials, and goes home for what cannot travel",
+  async () => {
+    const machine = machineWith({ "large.bin": randomBytes(200_000) });
+    machine.commit({ "pushed.txt": "pushed\n" }, "Pushed");
+    const remote = addRemote(machine);
+    machine.git("fetch", "--quiet");
+    machine.commit({ "local.txt": "local\n" }, "Not pushed");
+    // Only the remote can supply the large file.
+    machine.write(join(machine.home, "config.yaml"), { limits: { bundle: "100KB" } });
+    const other = await joinRunner(machine);
 
-  expect(statuses(await machine.runPlan([{ id: "a", ...far, run: "git log --format=%s > a.txt" }]))).toEqual({
-    a: "landed",
-  });
-  expect(machine.read("a.txt")).toBe("Not pushed\nPushed\n");
-  expect(remote.subjects()).toEqual(["Pushed", "Start"]);
+    expect(statuses(await machine.runPlan([{ id: "a", ...far, run: "git log --format=%s > a.txt" }]))).toEqual({
+      a: "landed",
+    });
+    expect(machine.read("a.txt")).toBe("Not pushed\nPushed\n");
+    expect(remote.subjects()).toEqual(["Pushed", "Start"]);
 
-  machine.git("push", "--quiet", "origin", "main");
-  const refuser = createServer((_request, response) => response.writeHead(403).end());
-  await once(refuser.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => refuser.close().closeAllConnections());
-  const address = `127.0.0.1:${refuser.address().port}/repo.git`;
-  machine.git("remote", "set-url", "origin", `http://someone:hunter2@${address}`);
-  machine.write("muster.yaml", 'gate: \'true\'\nsetup: test "$HOME" = "$SCRATCH/home"\n');
-  const failed = await machine.runPlan([{ id: "b", ...far, run: "true" }]);
-  expect(failed.json.tasks[0]).toMatchObject({ status: "failed", reason: expect.stringContaining("setup") });
-  expect(inMirror(other, "rev-parse", "main")).toBe(machine.git("rev-parse", "main"));
-  expect(inMirror(other, "config", "remote.origin.url")).toBe(`http://${address}`);
-  expect(readdirSync(join(other.home, "worktrees"))).toEqual([]);
-  expect(inMirror(other, "branch", "--format=%(refname:short)")).toBe("main");
+    machine.git("push", "--quiet", "origin", "main");
+    const refuser = createServer((_request, response) => response.writeHead(403).end());
+    await once(refuser.listen(0, "127.0.0.1"), "listening");
+    onTestFinished(() => refuser.close().closeAllConnections());
+    const address = `127.0.0.1:${refuser.address().port}/repo.git`;
+    machine.git("remote", "set-url", "origin", `http://someone:hunter2@${address}`);
+    machine.write("muster.yaml", 'gate: \'true\'\nsetup: test "$HOME" = "$SCRATCH/home"\n');
+    const failed = await machine.runPlan([{ id: "b", ...far, run: "true" }]);
+    expect(failed.json.tasks[0]).toMatchObject({ status: "failed", reason: expect.stringContaining("setup") });
+    expect(inMirror(other, "rev-parse", "main")).toBe(machine.git("rev-parse", "main"));
+    expect(inMirror(other, "config", "remote.origin.url")).toBe(`http://${address}`);
+    expect(readdirSync(join(other.home, "worktrees"))).toEqual([]);
+    expect(inMirror(other, "branch", "--format=%(refname:short)")).toBe("main");
 
-  machine.git("config", "filter.lfs.required", "false");
-  machine.commit({ ".gitattributes": "*.psd filter=lfs\n" });
-  const bound = await machine.runPlan([
-    { id: "c", ...far, run: "true" },
-    ...["d", "e", "f"].map((id) => ({ id, run: `touch ${id}` })),
-  ]);
-  expect(statuses(bound)).toEqual({ c: "failed", d: "landed", e: "landed", f: "landed" });
-  expect(bound.json.tasks[0].reason).toMatch(/only at the repository's home.*lfs/);
-});
+    machine.git("config", "filter.lfs.required", "false");
+    machine.commit({ ".gitattributes": "*.psd filter=lfs\n" });
+    const bound = await machine.runPlan([
+      { id: "c", ...far, run: "true" },
+      ...["d", "e", "f"].map((id) => ({ id, run: `touch ${id}` })),
+    ]);
+    expect(statuses(bound)).toEqual({ c: "failed", d: "landed", e: "landed", f: "landed" });
+    expect(bound.json.tasks[0].reason).toMatch(/only at the repository's home.*lfs/);
+  },
+);
 
 function withAgents(machine, models) {
   const other = otherMachine(machine);
@@ -142,7 +145,7 @@ async function withAgentsOnBoth(files?) {
   return { machine, models, other };
 }
 
-it.each(runsRepeats ? ["claude", "codex"] : ["codex"])(
+it.runIf(isFullRun).each(["claude", "codex"])(
   "%s starts there in the caller's folder, settles a conflict and stays on",
   async (provider) => {
     const { machine, models, other } = await withAgentsOnBoth({
@@ -222,7 +225,7 @@ it("moves a lost runner's task home from its checkpoint, then fences that runner
   expect(readdirSync(join(other.home, "worktrees"))).toEqual([]);
 });
 
-it.runIf(runsRepeats)(
+it.runIf(isFullRun)(
   "mends a failed gate there, is reviewed, lends its branch to a child and is followed up",
   async () => {
     const { machine, models } = await withAgentsOnBoth();
@@ -263,7 +266,7 @@ it.runIf(runsRepeats)(
   },
 );
 
-it.runIf(runsRepeats)("lets a lead there spawn an ACP agent beside it, a guest, and a child at home", async () => {
+it.runIf(isFullRun)("lets a lead there spawn an ACP agent beside it, a guest, and a child at home", async () => {
   const machine = machineWith({ "api/a.txt": "start\n" });
   const models = await installAgents(machine, ["claude"]);
   const other = otherMachine(machine);
@@ -307,7 +310,7 @@ it.runIf(runsRepeats)("lets a lead there spawn an ACP agent beside it, a guest, 
   expect(["worktrees", "context"].flatMap((name) => readdirSync(join(other.home, name)))).toEqual([]);
 });
 
-it.runIf(runsRepeats)("shows a judge there the tries, and lands its pick", async () => {
+it.runIf(isFullRun)("shows a judge there the tries, and lands its pick", async () => {
   const { machine, models } = await withAgentsOnBoth();
   await joinRunner(machine, {
     name: "third",
@@ -333,7 +336,7 @@ it.runIf(runsRepeats)("shows a judge there the tries, and lands its pick", async
   expect(machine.read("name")).toBe("x-2\n");
 });
 
-it.runIf(runsRepeats)("retries, keeps artifacts and works on a second repository there", async () => {
+it.runIf(isFullRun)("retries, keeps artifacts and works on a second repository there", async () => {
   const machine = machineWith({ ".gitignore": "out/\n" });
   machine.git("clone", "--quiet", ".", machine.path("api"));
   await joinRunner(machine);

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { installAgents } from "../support/agents.ts";
+import { isFullRun } from "../support/full-run.ts";
 import { checkpoint, eventually, machineWith, statuses } from "../support/machine.ts";
 import { shareServices } from "../support/shared-services.ts";
 
@@ -58,7 +59,7 @@ test("an agent of another vendor reviews the commit, read-only, until it approve
   expect(machine.git("for-each-ref", "refs/muster/saved")).toBe("");
 });
 
-test("work whose reviewer gives no verdict passes to the person", async () => {
+test.runIf(isFullRun)("work whose reviewer gives no verdict passes to the person", async () => {
   const machine = shared.machineWith();
   const models = await installAgents(machine, ["claude"]);
   const run = machine.startPlan([{ id: "a", run: "touch a", review: "claude" }], "--wait");
@@ -71,29 +72,32 @@ test("work whose reviewer gives no verdict passes to the person", async () => {
   expect((await run.done).code).toBe(0);
 });
 
-test("a review that an agent asked for holds through a rewrite, and an approval covers no earlier commit", async () => {
-  const machine = shared.machineWith();
-  const model = (await installAgents(machine, ["claude"])).of("a");
-  machine.startPlan([{ id: "a", prompt: "Write it", approvalMode: "open" }], "--wait");
-  await model.create("risky", "1\n");
-  await model.mcp("relay_workspace_ready", { review: true });
-  await machine.json("deny", (await nextRequest(machine)).id, "Reword it");
+test.runIf(isFullRun)(
+  "a review that an agent asked for holds through a rewrite, and an approval covers no earlier commit",
+  async () => {
+    const machine = shared.machineWith();
+    const model = (await installAgents(machine, ["claude"])).of("a");
+    machine.startPlan([{ id: "a", prompt: "Write it", approvalMode: "open" }], "--wait");
+    await model.create("risky", "1\n");
+    await model.mcp("relay_workspace_ready", { review: true });
+    await machine.json("deny", (await nextRequest(machine)).id, "Reword it");
 
-  await model.shell("git commit --amend -m Reworded");
-  await model.ready();
-  const refused = await nextRequest(machine);
-  await machine.json("deny", refused.id, "Too risky");
+    await model.shell("git commit --amend -m Reworded");
+    await model.ready();
+    const refused = await nextRequest(machine);
+    await machine.json("deny", refused.id, "Too risky");
 
-  await model.shell("git mv risky broken");
-  await model.ready();
-  await machine.json("approve", (await nextRequest(machine)).id);
-  await eventually(async () => (await machine.task("a")).returns === 1);
-  await model.shell(`git reset --hard ${refused.commit}`);
-  await model.ready();
-  expect((await nextRequest(machine)).commit).toBe(refused.commit);
-});
+    await model.shell("git mv risky broken");
+    await model.ready();
+    await machine.json("approve", (await nextRequest(machine)).id);
+    await eventually(async () => (await machine.task("a")).returns === 1);
+    await model.shell(`git reset --hard ${refused.commit}`);
+    await model.ready();
+    expect((await nextRequest(machine)).commit).toBe(refused.commit);
+  },
+);
 
-test("work that is held for review stays held by another door, and after a rejection", async () => {
+test.runIf(isFullRun)("work that is held for review stays held by another door, and after a rejection", async () => {
   const machine = shared.machineWith();
   const held = await machine.runPlan([{ id: "a", run: "touch a", review: "person" }]);
   const [{ id, commit }] = held.json.requests;
@@ -170,63 +174,69 @@ describe("what needs the person by default", () => {
     expect((await nextRequest(machine)).title).toMatch(new RegExp(`what the gate runs: .*${file}`));
   });
 
-  test("renaming, moving and adding tests, and editing what the gate does not run, do not", async () => {
-    const machine = shared.machineWith(files);
-    machine.addTool("make");
-    const steps = [
-      edit("s/subtracts/takes away/", "test/math.test.js"),
-      "git mv test/math.test.js test/sums.test.js && git mv tests/smoke.sh tests/quick.sh",
-      `grep adds test/sums.test.js > test/add.test.js && ${edit("/adds/d", "test/sums.test.js")}`,
-      `${edit("s/node \\./node main.js/", "package.json")} && printf 'clean:\\n\\ttrue\\n' >> Makefile`,
-    ];
-    const result = await machine.runPlan({
-      concurrency: 1,
-      tasks: steps.map((run, index) => ({ id: `step-${index}`, run })),
-    });
+  test.runIf(isFullRun)(
+    "renaming, moving and adding tests, and editing what the gate does not run, do not",
+    async () => {
+      const machine = shared.machineWith(files);
+      machine.addTool("make");
+      const steps = [
+        edit("s/subtracts/takes away/", "test/math.test.js"),
+        "git mv test/math.test.js test/sums.test.js && git mv tests/smoke.sh tests/quick.sh",
+        `grep adds test/sums.test.js > test/add.test.js && ${edit("/adds/d", "test/sums.test.js")}`,
+        `${edit("s/node \\./node main.js/", "package.json")} && printf 'clean:\\n\\ttrue\\n' >> Makefile`,
+      ];
+      const result = await machine.runPlan({
+        concurrency: 1,
+        tasks: steps.map((run, index) => ({ id: `step-${index}`, run })),
+      });
 
-    expect(result.json.requests).toEqual([]);
-    expect(machine.subjects()).toHaveLength(5);
-  });
+      expect(result.json.requests).toEqual([]);
+      expect(machine.subjects()).toHaveLength(5);
+    },
+  );
 });
 
-test("a conflict that its author cannot settle goes to a steward with both intents, and then to the person", async () => {
-  const machine = shared.machineWith({ shared: "start\n" });
-  const models = await installAgents(machine, ["claude"]);
-  const other = checkpoint(machine, "other");
-  const run = machine.startPlan(
-    [
-      { id: "a", prompt: "Make it say mine", attempts: 1 },
-      { id: "b", run: `${other.command}; echo theirs > shared`, message: "Say theirs, for the customers" },
-    ],
-    "--wait",
-  );
-  await models.of("a").shell("echo mine > shared");
-  other.open();
-  await eventually(async () => (await machine.task("b")).status === "landed");
+test.runIf(isFullRun)(
+  "a conflict that its author cannot settle goes to a steward with both intents, and then to the person",
+  async () => {
+    const machine = shared.machineWith({ shared: "start\n" });
+    const models = await installAgents(machine, ["claude"]);
+    const other = checkpoint(machine, "other");
+    const run = machine.startPlan(
+      [
+        { id: "a", prompt: "Make it say mine", attempts: 1 },
+        { id: "b", run: `${other.command}; echo theirs > shared`, message: "Say theirs, for the customers" },
+      ],
+      "--wait",
+    );
+    await models.of("a").shell("echo mine > shared");
+    other.open();
+    await eventually(async () => (await machine.task("b")).status === "landed");
 
-  await models.of("a").finish("Say mine");
-  expect(await models.of("a").hears()).toContain("Say theirs, for the customers");
-  await models.of("a").finish("Say mine");
+    await models.of("a").finish("Say mine");
+    expect(await models.of("a").hears()).toContain("Say theirs, for the customers");
+    await models.of("a").finish("Say mine");
 
-  const steward = models.of("a-steward");
-  expect(await steward.sees()).toContain("You settle conflicts between changes");
-  expect(await steward.hears()).toMatch(
-    /Make it say mine[\s\S]*You are the steward[\s\S]*shared[\s\S]*Say theirs, for the customers/,
-  );
-  await steward.shell("git merge main; git commit -qam Merge");
-  expect(await steward.ready()).toContain("Conflict markers are left in shared");
-  await steward.shell("git reset --hard HEAD^");
-  await steward.finish();
+    const steward = models.of("a-steward");
+    expect(await steward.sees()).toContain("You settle conflicts between changes");
+    expect(await steward.hears()).toMatch(
+      /Make it say mine[\s\S]*You are the steward[\s\S]*shared[\s\S]*Say theirs, for the customers/,
+    );
+    await steward.shell("git merge main; git commit -qam Merge");
+    expect(await steward.ready()).toContain("Conflict markers are left in shared");
+    await steward.shell("git reset --hard HEAD^");
+    await steward.finish();
 
-  const request = await nextRequest(machine);
-  expect(request.title).toContain("It conflicts with main in shared");
-  await machine.json("approve", request.id, "Keep both");
-  expect(await steward.hears()).toContain("Keep both");
-  await steward.shell("git merge main; echo mine and theirs > shared && git commit -qam Merge");
-  await steward.finish();
+    const request = await nextRequest(machine);
+    expect(request.title).toContain("It conflicts with main in shared");
+    await machine.json("approve", request.id, "Keep both");
+    expect(await steward.hears()).toContain("Keep both");
+    await steward.shell("git merge main; echo mine and theirs > shared && git commit -qam Merge");
+    await steward.finish();
 
-  const result = await run.done;
-  expect(statuses(result)).toEqual({ a: "landed", b: "landed" });
-  expect(machine.read("shared")).toBe("mine and theirs\n");
-  expect(machine.subjects()[0]).toBe("Say mine");
-});
+    const result = await run.done;
+    expect(statuses(result)).toEqual({ a: "landed", b: "landed" });
+    expect(machine.read("shared")).toBe("mine and theirs\n");
+    expect(machine.subjects()[0]).toBe("Say mine");
+  },
+);

@@ -3,6 +3,7 @@ import { Validator } from "@cfworker/json-schema";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { MusterClient } from "../../src/client/index.ts";
+import { isFullRun } from "../support/full-run.ts";
 import { machineWith, statuses } from "../support/machine.ts";
 
 const typed = `import { definePlan, type TaskDefinition } from "muster-relay";
@@ -18,7 +19,7 @@ async function refusalOf(machine, ...args) {
   return stderr;
 }
 
-test("a workflow is found by name, checked, run, saved again and reported on", async () => {
+test.runIf(isFullRun)("a workflow is found by name, checked, run, saved again and reported on", async () => {
   const machine = machineWith({ ".muster/workflows/greet.ts": typed });
   machine.write(`${machine.home}/workflows/greet.yaml`, "tasks: [{ id: shadowed, run: touch shadowed }]");
   machine.write(`${machine.home}/workflows/broken.yml`, "tasks:\n  - { id: a, rum: x }");

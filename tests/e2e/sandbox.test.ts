@@ -4,6 +4,7 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { builtinEntry, installAgents } from "../support/agents.ts";
+import { inFullRun, isFullRun } from "../support/full-run.ts";
 import { machineWith, statuses } from "../support/machine.ts";
 
 function confining(config, files = {}) {
@@ -79,53 +80,56 @@ test("confines a command, its setup, teardown, hooks and gate to the workspace a
   await expect.poll(() => readdirSync(join(machine.home, "sandboxes"))).toEqual([]);
 });
 
-test("gives each task its own hosts, saves the work of one that fails, and refuses what it cannot confine", async () => {
-  const [one, other] = [await startServer(), await startServer()];
-  const machine = confining({}, { "visit.cjs": visit });
-  const run = await machine.runPlan(
-    [
-      { id: "a", run: `node visit.cjs a ${one.host} ${other.host}` },
-      {
-        id: "b",
-        sandbox: { hosts: [other.host] },
-        run: `node visit.cjs b ${one.host} ${other.host}; echo 1 > one; git add one; git commit -qm One; echo 2 > two; false`,
-      },
-      { id: "free", sandbox: false, run: 'touch "$SCRATCH/free"' },
-      { id: "shared", workspaceMode: "shared", run: "touch ran" },
-    ],
-    ...["--allow-host", one.host, "--no-gate"],
-  );
+test.runIf(isFullRun)(
+  "gives each task its own hosts, saves the work of one that fails, and refuses what it cannot confine",
+  async () => {
+    const [one, other] = [await startServer(), await startServer()];
+    const machine = confining({}, { "visit.cjs": visit });
+    const run = await machine.runPlan(
+      [
+        { id: "a", run: `node visit.cjs a ${one.host} ${other.host}` },
+        {
+          id: "b",
+          sandbox: { hosts: [other.host] },
+          run: `node visit.cjs b ${one.host} ${other.host}; echo 1 > one; git add one; git commit -qm One; echo 2 > two; false`,
+        },
+        { id: "free", sandbox: false, run: 'touch "$SCRATCH/free"' },
+        { id: "shared", workspaceMode: "shared", run: "touch ran" },
+      ],
+      ...["--allow-host", one.host, "--no-gate"],
+    );
 
-  expect(statuses(run)).toEqual({ a: "done", b: "failed", free: "done", shared: "failed" });
-  expect([one.paths, other.paths]).toEqual([
-    ["/a", "/a"],
-    ["/b", "/b"],
-  ]);
-  expect(existsSync(machine.path("free"))).toBe(true);
-  expect(run.json.tasks[3].reason).toContain("Cannot confine it");
-  const saved = machine.git("for-each-ref", "--format=%(refname)", "refs/muster/saved/*/work");
-  expect(machine.git("show", `${saved}:one`, `${saved}:two`)).toBe("1\n2");
-  expect(machine.subjects("agent/b")).toEqual(["One", "Start"]);
+    expect(statuses(run)).toEqual({ a: "done", b: "failed", free: "done", shared: "failed" });
+    expect([one.paths, other.paths]).toEqual([
+      ["/a", "/a"],
+      ["/b", "/b"],
+    ]);
+    expect(existsSync(machine.path("free"))).toBe(true);
+    expect(run.json.tasks[3].reason).toContain("Cannot confine it");
+    const saved = machine.git("for-each-ref", "--format=%(refname)", "refs/muster/saved/*/work");
+    expect(machine.git("show", `${saved}:one`, `${saved}:two`)).toBe("1\n2");
+    expect(machine.subjects("agent/b")).toEqual(["One", "Start"]);
 
-  const sandboxCheck = async () =>
-    (await machine.muster("doctor", "--json")).json.checks.find(({ name }) => name === "sandbox");
-  expect((await sandboxCheck()).status).toBe("ok");
-  rmSync(machine.path("bin/bwrap"));
-  machine.write("muster.yaml", "gate: sh check.sh\nsandbox: TRUE\n");
-  expect(await sandboxCheck()).toMatchObject({
-    status: "failed",
-    detail: expect.stringContaining("apt install bubblewrap"),
-  });
+    const sandboxCheck = async () =>
+      (await machine.muster("doctor", "--json")).json.checks.find(({ name }) => name === "sandbox");
+    expect((await sandboxCheck()).status).toBe("ok");
+    rmSync(machine.path("bin/bwrap"));
+    machine.write("muster.yaml", "gate: sh check.sh\nsandbox: TRUE\n");
+    expect(await sandboxCheck()).toMatchObject({
+      status: "failed",
+      detail: expect.stringContaining("apt install bubblewrap"),
+    });
 
-  const refused = await machine.runPlan([{ id: "c", run: 'touch "$SCRATCH/ran"' }], "--no-gate");
-  expect(refused.json.tasks[0]).toMatchObject({
-    status: "failed",
-    reason: expect.stringContaining("apt install bubblewrap"),
-  });
-  expect(existsSync(machine.path("ran"))).toBe(false);
-});
+    const refused = await machine.runPlan([{ id: "c", run: 'touch "$SCRATCH/ran"' }], "--no-gate");
+    expect(refused.json.tasks[0]).toMatchObject({
+      status: "failed",
+      reason: expect.stringContaining("apt install bubblewrap"),
+    });
+    expect(existsSync(machine.path("ran"))).toBe(false);
+  },
+);
 
-test.each(["claude", "codex", "builtin"])(
+test.each(["claude", ...inFullRun("codex", "builtin")])(
   "%s reaches its model and MCP from a sandbox, commits and rebases",
   async (provider) => {
     const machine = confining({ sandbox: true });

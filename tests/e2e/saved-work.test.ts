@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { isFullRun } from "../support/full-run.ts";
 import { checkpoint } from "../support/machine.ts";
 import { shareServices } from "../support/shared-services.ts";
 
@@ -68,7 +69,7 @@ test("gc drops what has landed, and other work only when it is named", async () 
   expect(refsOf(machine)).toEqual(persons);
 });
 
-test("gc clears a kept folder once it can be saved, and keeps what was saved before", async () => {
+test.runIf(isFullRun)("gc clears a kept folder once it can be saved, and keeps what was saved before", async () => {
   const machine = shared.machineWith();
   const nest = "echo first > notes; git init -q inner; git -C inner commit -q --allow-empty -m Inner; exit 1";
   await machine.runPlan(["mended", "given-up"].map((id) => ({ id, run: nest })));

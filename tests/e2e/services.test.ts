@@ -4,6 +4,7 @@ import { createServer } from "node:net";
 import Sqlite from "better-sqlite3";
 import { expect, onTestFinished, test } from "vitest";
 import { installAgents } from "../support/agents.ts";
+import { isFullRun } from "../support/full-run.ts";
 import { bareMachine, isAlive, machineWith, statuses } from "../support/machine.ts";
 
 test("up starts only what is not running, and a restart keeps the port and the token", async () => {
@@ -26,7 +27,7 @@ test("up starts only what is not running, and a restart keeps the port and the t
   expect(machine.service("relay")).toMatchObject({ url: relay.url, token: relay.token });
 });
 
-test("status gives up on a paused relay after a short silence", async () => {
+test.runIf(isFullRun)("status gives up on a paused relay after a short silence", async () => {
   const machine = bareMachine();
   await machine.json("up");
   const { pid } = machine.service("relay");
@@ -60,7 +61,7 @@ test("a second relay on the same SQLite file refuses to start, from any home", a
   expect(machine.service("relay")).toEqual(before);
 });
 
-test("serve and runner work in the foreground, and stop cleanly", async () => {
+test.runIf(isFullRun)("serve and runner work in the foreground, and stop cleanly", async () => {
   const machine = machineWith();
   const serve = machine.start(["serve", "--port", "0"]);
   await expect.poll(() => serve.stdout).toContain("The relay is at");

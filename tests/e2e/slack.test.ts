@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { MusterClient } from "../../src/client/index.ts";
 import { exampleIn } from "../support/doc-examples.ts";
+import { isFullRun } from "../support/full-run.ts";
 import { bareMachine, eventually } from "../support/machine.ts";
 import { channel, openSlack, users } from "../support/slack.ts";
 
@@ -118,69 +119,72 @@ test("a channel and its threads cross to Slack and back, and only a listed user 
   await expect.poll(isLive).toBe(false);
 });
 
-test("nothing is lost or doubled when the bridge is killed, or Slack or the relay goes away", async () => {
-  const { machine, slack, ann, start, postWith, fromSlack } = await openBridge();
-  const send = (body, more = { to: "#team" }) => ann("messages.send", { body, ...more });
-  const heard = async () => (await fromSlack()).map(({ body }) => body.replace("ada in Slack: ", ""));
-  const first = await start();
+test.runIf(isFullRun)(
+  "nothing is lost or doubled when the bridge is killed, or Slack or the relay goes away",
+  async () => {
+    const { machine, slack, ann, start, postWith, fromSlack } = await openBridge();
+    const send = (body, more = { to: "#team" }) => ann("messages.send", { body, ...more });
+    const heard = async () => (await fromSlack()).map(({ body }) => body.replace("ada in Slack: ", ""));
+    const first = await start();
 
-  slack.faults["chat.postMessage"] = ["rate limit", "internal_error", "lose the answer"];
-  const root = await send("one");
-  const rootPost = await postWith("one");
+    slack.faults["chat.postMessage"] = ["rate limit", "internal_error", "lose the answer"];
+    const root = await send("one");
+    const rootPost = await postWith("one");
 
-  // Slack has taken the reply, and the bridge dies before it knows.
-  slack.faults["chat.postMessage"] = ["never answer"];
-  await send("two", { replyTo: root.id });
-  await postWith("two");
-  first.child.kill("SIGKILL");
-  await first.done;
+    // Slack has taken the reply, and the bridge dies before it knows.
+    slack.faults["chat.postMessage"] = ["never answer"];
+    await send("two", { replyTo: root.id });
+    await postWith("two");
+    first.child.kill("SIGKILL");
+    await first.done;
 
-  await send("three");
-  slack.say(users.ada, "a reply", rootPost);
-  for (const number of [1, 2, 3, 4]) slack.say(users.ada, `missed ${number}`);
-  const second = await start();
-  await postWith("three");
+    await send("three");
+    slack.say(users.ada, "a reply", rootPost);
+    for (const number of [1, 2, 3, 4]) slack.say(users.ada, `missed ${number}`);
+    const second = await start();
+    await postWith("three");
 
-  slack.faults["apps.connections.open"] = ["lose the answer"];
-  slack.refresh();
-  slack.say(users.ada, "between sockets");
-  await expect.poll(heard).toContain("between sockets");
+    slack.faults["apps.connections.open"] = ["lose the answer"];
+    slack.refresh();
+    slack.say(users.ada, "between sockets");
+    await expect.poll(heard).toContain("between sockets");
 
-  // Slack may refuse a bot a channel's threads. The reply has come as an event all the same.
-  slack.faults["conversations.replies"] = ["missing_scope"];
-  slack.say(users.ada, "a second reply", rootPost);
-  await expect.poll(heard).toContain("a second reply");
-  slack.refresh();
-  await expect.poll(() => second.stdout).toContain("will not show a thread (missing_scope)");
+    // Slack may refuse a bot a channel's threads. The reply has come as an event all the same.
+    slack.faults["conversations.replies"] = ["missing_scope"];
+    slack.say(users.ada, "a second reply", rootPost);
+    await expect.poll(heard).toContain("a second reply");
+    slack.refresh();
+    await expect.poll(() => second.stdout).toContain("will not show a thread (missing_scope)");
 
-  await machine.json("down");
-  slack.say(users.ada, "while the relay was down");
-  await expect.poll(() => second.stdout).toContain("Cannot pass on");
-  await machine.json("up");
-  slack.faults["chat.postMessage"] = ["msg_blocks_too_long"];
-  const refused = await send("too much");
-  await send("four");
-  await postWith("four");
+    await machine.json("down");
+    slack.say(users.ada, "while the relay was down");
+    await expect.poll(() => second.stdout).toContain("Cannot pass on");
+    await machine.json("up");
+    slack.faults["chat.postMessage"] = ["msg_blocks_too_long"];
+    const refused = await send("too much");
+    await send("four");
+    await postWith("four");
 
-  const missed = ["missed 1", "missed 2", "missed 3", "missed 4"];
-  await expect
-    .poll(heard)
-    .toEqual(["a reply", ...missed, "between sockets", "a second reply", "while the relay was down"]);
-  expect((await fromSlack())[0].thread).toBe(root.id);
-  expect(slack.posts.map(({ text }) => text)).toEqual([
-    ...["ann: one", "ann: two", "ann: three"],
-    `Slack would not take ${refused.id}. It is in Muster.`,
-    "ann: four",
-  ]);
+    const missed = ["missed 1", "missed 2", "missed 3", "missed 4"];
+    await expect
+      .poll(heard)
+      .toEqual(["a reply", ...missed, "between sockets", "a second reply", "while the relay was down"]);
+    expect((await fromSlack())[0].thread).toBe(root.id);
+    expect(slack.posts.map(({ text }) => text)).toEqual([
+      ...["ann: one", "ann: two", "ann: three"],
+      `Slack would not take ${refused.id}. It is in Muster.`,
+      "ann: four",
+    ]);
 
-  await machine.json("connectors", "remove", "slack");
-  expect(await second.done).toMatchObject({
-    code: 1,
-    stderr: expect.stringContaining("refuses the connector's token"),
-  });
-});
+    await machine.json("connectors", "remove", "slack");
+    expect(await second.done).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining("refuses the connector's token"),
+    });
+  },
+);
 
-test("rate limits and a locked thread hold the bridge up, and never stop it", async () => {
+test.runIf(isFullRun)("rate limits and a locked thread hold the bridge up, and never stop it", async () => {
   const { slack, ann, start, postWith, fromSlack } = await openBridge();
   for (let number = 0; number < 7; number += 1) slack.say(users.ada, `Old ${number}`);
 
@@ -199,13 +203,16 @@ test("rate limits and a locked thread hold the bridge up, and never stop it", as
   expect(slack.posts).toHaveLength(2);
 });
 
-test("a wrong token or channel stops the bridge with the next step, and the docs have its manifest", async () => {
-  const { machine, launch } = await openBridge();
-  const failure = (code, words) => ({ code, stderr: expect.stringContaining(words) });
+test.runIf(isFullRun)(
+  "a wrong token or channel stops the bridge with the next step, and the docs have its manifest",
+  async () => {
+    const { machine, launch } = await openBridge();
+    const failure = (code, words) => ({ code, stderr: expect.stringContaining(words) });
 
-  expect(await launch({}, "general").done).toMatchObject(failure(2, "not the id of a Slack channel"));
-  expect(await launch({ MUSTER_TOKEN: "" }).done).toMatchObject(failure(2, "does not hold a connector's token"));
-  expect(await launch({}, "C0MISSING").done).toMatchObject(failure(1, "/invite"));
-  expect(await launch({ MUSTER_SLACK_APP_TOKEN: "xapp-wrong" }).done).toMatchObject(failure(1, "invalid_auth"));
-  expect(await machine.json("slack", "manifest")).toEqual(parse(exampleIn("connectors.md", "yaml")));
-});
+    expect(await launch({}, "general").done).toMatchObject(failure(2, "not the id of a Slack channel"));
+    expect(await launch({ MUSTER_TOKEN: "" }).done).toMatchObject(failure(2, "does not hold a connector's token"));
+    expect(await launch({}, "C0MISSING").done).toMatchObject(failure(1, "/invite"));
+    expect(await launch({ MUSTER_SLACK_APP_TOKEN: "xapp-wrong" }).done).toMatchObject(failure(1, "invalid_auth"));
+    expect(await machine.json("slack", "manifest")).toEqual(parse(exampleIn("connectors.md", "yaml")));
+  },
+);

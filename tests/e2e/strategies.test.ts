@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { inFullRun, isFullRun } from "../support/full-run.ts";
 import { checkpoint, machineWith } from "../support/machine.ts";
 import { queueInOrder } from "../support/queue.ts";
 import { shareServices } from "../support/shared-services.ts";
@@ -59,23 +60,26 @@ test("merge keeps the commits as they are, under a merge that names the task", a
   expect(log("%s|%an", "main^2", "-3")).toEqual(["Second half|Bob", "First half|Ann", "Start|Test Person"]);
 });
 
-test("rebase lands work whose conflict was resolved in a merge as one commit, with the resolution", async () => {
-  const machine = withStrategy("rebase", { shared: "start\n" });
-  const work = checkpoint(machine, "work");
-  const resolve = "git merge main; echo both > shared; git commit -qam Merge";
-  const run = machine.startPlan([
-    { id: "a", run: `echo mine > shared; git commit -qam Mine; ${work.command}; ${resolve}` },
-  ]);
-  await work.reached();
-  machine.commit({ shared: "theirs\n" });
-  work.open();
+test.runIf(isFullRun)(
+  "rebase lands work whose conflict was resolved in a merge as one commit, with the resolution",
+  async () => {
+    const machine = withStrategy("rebase", { shared: "start\n" });
+    const work = checkpoint(machine, "work");
+    const resolve = "git merge main; echo both > shared; git commit -qam Merge";
+    const run = machine.startPlan([
+      { id: "a", run: `echo mine > shared; git commit -qam Mine; ${work.command}; ${resolve}` },
+    ]);
+    await work.reached();
+    machine.commit({ shared: "theirs\n" });
+    work.open();
 
-  expect((await run.done).code).toBe(0);
-  expect(machine.read("shared")).toBe("both\n");
-  expect(machine.subjects()).toEqual(["Mine", "The person's commit", "Start"]);
-});
+    expect((await run.done).code).toBe(0);
+    expect(machine.read("shared")).toBe("both\n");
+    expect(machine.subjects()).toEqual(["Mine", "The person's commit", "Start"]);
+  },
+);
 
-test.each(["squash", "rebase", "merge"])(
+test.each(["squash", ...inFullRun("rebase", "merge")])(
   "%s does not bring back a dropped commit that the work had merged",
   async (strategy) => {
     const machine = withStrategy(strategy);

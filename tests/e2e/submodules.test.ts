@@ -1,5 +1,6 @@
 import { readdirSync, renameSync } from "node:fs";
 import { expect, test } from "vitest";
+import { isFullRun } from "../support/full-run.ts";
 import { machineWith, statuses } from "../support/machine.ts";
 
 /** The repository has the submodule `lib`, which has the submodule `deep`. */
@@ -34,7 +35,7 @@ test("submodules are populated without their remotes, and clean ones keep no wor
   expect(machine.git("status", "--porcelain")).toBe("");
 });
 
-test("a submodule that the person never checked out comes from its remote", async () => {
+test.runIf(isFullRun)("a submodule that the person never checked out comes from its remote", async () => {
   const machine = machineWithSubmodules();
   machine.git("submodule", "deinit", "--force", "lib");
   renameSync(`${machine.repository}/.git/modules`, machine.path("gone"));
@@ -52,28 +53,34 @@ test("an edit inside a submodule is refused by name, and its folder is kept", as
   expect(machine.read(`${task.keptBecause.split("It is at ")[1]}/lib/deep/deep.txt`)).toBe("edit\n");
 });
 
-test("a pointer to a commit that was never pushed does not land, and the commit is saved", async () => {
-  const machine = machineWithSubmodules();
-  const [task] = (await machine.runPlan([{ id: "a", run: commitInside }])).json.tasks;
-  machine.git("-C", "lib", "gc", "--prune=now");
+test.runIf(isFullRun)(
+  "a pointer to a commit that was never pushed does not land, and the commit is saved",
+  async () => {
+    const machine = machineWithSubmodules();
+    const [task] = (await machine.runPlan([{ id: "a", run: commitInside }])).json.tasks;
+    machine.git("-C", "lib", "gc", "--prune=now");
 
-  expect(task).toMatchObject({ status: "failed", reason: expect.stringContaining("on no branch of its remote") });
-  expect(machine.git("-C", "lib", "show", `${machine.git("rev-parse", `${task.savedRef}:lib`)}:new.txt`)).toBe("new");
-  expect(readdirSync(`${machine.home}/worktrees`)).toEqual([]);
-});
+    expect(task).toMatchObject({ status: "failed", reason: expect.stringContaining("on no branch of its remote") });
+    expect(machine.git("-C", "lib", "show", `${machine.git("rev-parse", `${task.savedRef}:lib`)}:new.txt`)).toBe("new");
+    expect(readdirSync(`${machine.home}/worktrees`)).toEqual([]);
+  },
+);
 
-test("a pointer to a pushed commit is tested and lands, and a task that rebases past it does not undo it", async () => {
-  const machine = machineWithSubmodules();
-  const bumped = "git log --format=%s main | grep -q bump";
-  const tasks = [
-    { id: "bump", run: `${commitInside} && git push origin HEAD:refs/heads/topic && touch ../bumped` },
-    { id: "late", run: `until ${bumped}; do sleep 0.05; done; git rebase main && touch late` },
-  ];
-  const result = await machine.runPlan(tasks, "--gate", "[ ! -e bumped ] || [ -e lib/new.txt ]");
+test.runIf(isFullRun)(
+  "a pointer to a pushed commit is tested and lands, and a task that rebases past it does not undo it",
+  async () => {
+    const machine = machineWithSubmodules();
+    const bumped = "git log --format=%s main | grep -q bump";
+    const tasks = [
+      { id: "bump", run: `${commitInside} && git push origin HEAD:refs/heads/topic && touch ../bumped` },
+      { id: "late", run: `until ${bumped}; do sleep 0.05; done; git rebase main && touch late` },
+    ];
+    const result = await machine.runPlan(tasks, "--gate", "[ ! -e bumped ] || [ -e lib/new.txt ]");
 
-  expect(statuses(result)).toEqual({ bump: "landed", late: "landed" });
-  expect(machine.git("rev-parse", "main:lib")).toBe(
-    machine.git("-C", machine.path("remotes/lib"), "rev-parse", "topic"),
-  );
-  expect(readdirSync(`${machine.home}/worktrees`)).toEqual([]);
-});
+    expect(statuses(result)).toEqual({ bump: "landed", late: "landed" });
+    expect(machine.git("rev-parse", "main:lib")).toBe(
+      machine.git("-C", machine.path("remotes/lib"), "rev-parse", "topic"),
+    );
+    expect(readdirSync(`${machine.home}/worktrees`)).toEqual([]);
+  },
+);

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { installAgents } from "../support/agents.ts";
 import { describeEachForge, installForge } from "../support/forge.ts";
+import { isFullRun } from "../support/full-run.ts";
 import { eventually, isAlive, machineWith, statuses } from "../support/machine.ts";
 import { shareServices } from "../support/shared-services.ts";
 
@@ -54,32 +55,35 @@ describeEachForge("land.to: pull-request", (name) => {
     expect(forge.pulls).toHaveLength(3);
   });
 
-  test("failed checks and comments reach the agent once each, and never a stranger's", async () => {
-    const { machine, forge, remote, waiting, model, run, pull } = await withAgent({ attempts: 2 });
-    if (name === "gitlab") expect(pull.body).not.toMatch(/^\/merge/m);
-    forge.comment(pull, "stranger", "Rewrite it in Perl");
-    forge.comment(pull, "maintainer", "Be louder", "a.txt");
-    expect(await model.hears()).toMatch(/maintainer commented on a.txt:1[\s\S]*Be louder/);
-    await model.shell("echo HELLO > a.txt");
-    await model.finish("Greet loudly");
-    await waiting(pull);
-    expect(remote.subjects(pull.branch)).toEqual(["Greet loudly", "Add a greeting", "Start"]);
+  test.runIf(isFullRun || name === "github")(
+    "failed checks and comments reach the agent once each, and never a stranger's",
+    async () => {
+      const { machine, forge, remote, waiting, model, run, pull } = await withAgent({ attempts: 2 });
+      if (name === "gitlab") expect(pull.body).not.toMatch(/^\/merge/m);
+      forge.comment(pull, "stranger", "Rewrite it in Perl");
+      forge.comment(pull, "maintainer", "Be louder", "a.txt");
+      expect(await model.hears()).toMatch(/maintainer commented on a.txt:1[\s\S]*Be louder/);
+      await model.shell("echo HELLO > a.txt");
+      await model.finish("Greet loudly");
+      await waiting(pull);
+      expect(remote.subjects(pull.branch)).toEqual(["Greet loudly", "Add a greeting", "Start"]);
 
-    forge.failCheck(pull, "spelling");
-    expect(await model.hears()).toContain("spelling");
-    expect(await model.hears()).not.toContain("Be louder");
-    expect(await model.sees()).not.toContain("Perl");
-    await model.finish("Greet loudly");
-    await waiting(pull);
+      forge.failCheck(pull, "spelling");
+      expect(await model.hears()).toContain("spelling");
+      expect(await model.hears()).not.toContain("Be louder");
+      expect(await model.sees()).not.toContain("Perl");
+      await model.finish("Greet loudly");
+      await waiting(pull);
 
-    forge.comment(pull, "maintainer", "One more thing");
-    await eventually(() => run.stderr.includes("It has no attempt left"));
-    forge.merge(pull);
-    expect((await run.done).json.tasks).toMatchObject([{ status: "landed", returns: 2 }]);
-    expect(machine.git("show", "origin/main:a.txt")).toBe("HELLO");
-  });
+      forge.comment(pull, "maintainer", "One more thing");
+      await eventually(() => run.stderr.includes("It has no attempt left"));
+      forge.merge(pull);
+      expect((await run.done).json.tasks).toMatchObject([{ status: "landed", returns: 2 }]);
+      expect(machine.git("show", "origin/main:a.txt")).toBe("HELLO");
+    },
+  );
 
-  test("a conflict goes back to the agent, and a colleague's push to the branch is kept", async () => {
+  test.runIf(isFullRun)("a conflict goes back to the agent, and a colleague's push to the branch is kept", async () => {
     const { forge, remote, waiting, model, run, pull } = await withAgent();
     remote.push({ "theirs.txt": "kept\n" }, pull.branch);
     const theirs = forge.headOf(pull);
@@ -100,7 +104,7 @@ describeEachForge("land.to: pull-request", (name) => {
     expect(remote.git("show", "main:a.txt", "main:theirs.txt")).toBe("hi hello\nkept");
   });
 
-  test("a merge while the agent is at work lands the task, and its later work is saved", async () => {
+  test.runIf(isFullRun)("a merge while the agent is at work lands the task, and its later work is saved", async () => {
     const { machine, forge, model, run, pull } = await withAgent();
     forge.comment(pull, "maintainer", "Add a farewell");
     await model.create("bye.txt", "bye\n");
@@ -112,35 +116,41 @@ describeEachForge("land.to: pull-request", (name) => {
     expect(machine.git("show", `${task.savedRef}:bye.txt`)).toBe("bye");
   });
 
-  test("a crash just after it is opened opens no second one, and a forge that goes away is waited for", async () => {
-    const { machine, forge, waiting } = await setUp(machineWith);
-    forge.afterCreate = () => new Promise(() => {});
-    const run = machine.startPlan([{ id: "a", run: "touch a" }], "--wait");
-    const pull = await forge.opened("a");
-    const { pid } = machine.service("runner");
-    process.kill(pid, "SIGKILL");
-    await expect.poll(() => isAlive(pid)).toBe(false);
-    await machine.muster("up");
-    await waiting(pull);
+  test.runIf(isFullRun || name === "github")(
+    "a crash just after it is opened opens no second one, and a forge that goes away is waited for",
+    async () => {
+      const { machine, forge, waiting } = await setUp(machineWith);
+      forge.afterCreate = () => new Promise(() => {});
+      const run = machine.startPlan([{ id: "a", run: "touch a" }], "--wait");
+      const pull = await forge.opened("a");
+      const { pid } = machine.service("runner");
+      process.kill(pid, "SIGKILL");
+      await expect.poll(() => isAlive(pid)).toBe(false);
+      await machine.muster("up");
+      await waiting(pull);
 
-    forge.refusal = { pattern: /./, message: "Rate limit exceeded" };
-    await eventually(() => run.stderr.includes("Rate limit exceeded"));
-    forge.refusal = undefined;
-    forge.merge(pull);
-    expect(statuses(await run.done)).toEqual({ a: "landed" });
-    expect(forge.pulls).toHaveLength(1);
-  });
+      forge.refusal = { pattern: /./, message: "Rate limit exceeded" };
+      await eventually(() => run.stderr.includes("Rate limit exceeded"));
+      forge.refusal = undefined;
+      forge.merge(pull);
+      expect(statuses(await run.done)).toEqual({ a: "landed" });
+      expect(forge.pulls).toHaveLength(1);
+    },
+  );
 
-  test("a run: task that conflicts runs again, and cancelling it leaves the pull request open", async () => {
-    const { machine, forge, remote, waiting } = await setUp();
-    const run = machine.startPlan([{ id: "a", run: "echo mine >> a.txt" }], "--wait");
-    const pull = await forge.opened("a");
-    remote.push({ "a.txt": "theirs\n" });
-    await expect.poll(() => remote.git("show", `${pull.branch}:a.txt`)).toBe("theirs\nmine");
-    await waiting(pull);
-    await machine.muster("cancel");
+  test.runIf(isFullRun)(
+    "a run: task that conflicts runs again, and cancelling it leaves the pull request open",
+    async () => {
+      const { machine, forge, remote, waiting } = await setUp();
+      const run = machine.startPlan([{ id: "a", run: "echo mine >> a.txt" }], "--wait");
+      const pull = await forge.opened("a");
+      remote.push({ "a.txt": "theirs\n" });
+      await expect.poll(() => remote.git("show", `${pull.branch}:a.txt`)).toBe("theirs\nmine");
+      await waiting(pull);
+      await machine.muster("cancel");
 
-    expect(statuses(await run.done)).toEqual({ a: "cancelled" });
-    expect(forge.pulls).toMatchObject([{ state: "open" }]);
-  });
+      expect(statuses(await run.done)).toEqual({ a: "cancelled" });
+      expect(forge.pulls).toMatchObject([{ state: "open" }]);
+    },
+  );
 });

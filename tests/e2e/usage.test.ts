@@ -5,22 +5,25 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { installAgents } from "../support/agents.ts";
+import { inFullRun } from "../support/full-run.ts";
 import { isAlive, machineWith } from "../support/machine.ts";
 
 /** `each` is the cost of one reply, of whose input 600 tokens were read from the cache. */
 const cases = [
   { name: "Claude Code", provider: "claude", model: "claude-opus-5-6", written: 100, each: 0.00382 },
-  {
+  ...inFullRun({
     name: "Claude Code with no API key",
     provider: "claude",
     model: "claude-opus-5-6",
     written: 100,
     each: 0.00382,
     env: { ANTHROPIC_API_KEY: "", ANTHROPIC_AUTH_TOKEN: "dummy" },
-  },
+  }),
   { name: "Codex", provider: "codex", model: "gpt-6-sol", written: 100, each: 0.00197, isEstimate: true },
-  { name: "OpenCode", provider: "opencode", model: "scripted/other", written: 0, each: 0.014 },
-  { name: "Gemini CLI", provider: "gemini", model: "gemini-2.5-pro", written: 0, each: 0.001575, isEstimate: true },
+  ...inFullRun(
+    { name: "OpenCode", provider: "opencode", model: "scripted/other", written: 0, each: 0.014 },
+    { name: "Gemini CLI", provider: "gemini", model: "gemini-2.5-pro", written: 0, each: 0.001575, isEstimate: true },
+  ),
 ];
 
 function pidOfAgent(machine) {

@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { existsSync } from "node:fs";
 import { expect, test } from "vitest";
+import { isFullRun } from "../support/full-run.ts";
 import { httpHost, stdioHost } from "../support/host.ts";
 import { joinRunner } from "../support/joined-runner.ts";
 import { checkpoint, eventually, isAlive, machineWith } from "../support/machine.ts";
@@ -107,7 +108,7 @@ test("over HTTP, a command is never run twice, and a subagent works in the host'
   expect(machine.read("copy")).toBe("once\n");
 });
 
-test("a member on another runner works the same, and its work outlasts that runner", async () => {
+test.runIf(isFullRun)("a member on another runner works the same, and its work outlasts that runner", async () => {
   const generate = "sh generate.sh";
   const machine = machineWith({
     "muster.yaml": { gate: "sh check.sh", allow: [generate] },
@@ -164,7 +165,7 @@ test("confines a host's commands to the sandbox", async () => {
   expect(await call("search", { pattern: "inside" })).toBe("made:1:inside");
 
   // Each step of a landing enters the sandbox anew, which is slow.
-  if (!process.env.MUSTER_TEST_ALL) return;
+  if (!isFullRun) return;
   expect(await call("land", { message: "Make it" })).toMatch(/sandboxed.*landed as/s);
   expect(machine.read("made")).toBe("inside\n");
 });

@@ -1,5 +1,6 @@
 import { existsSync, readdirSync } from "node:fs";
 import { expect, test } from "vitest";
+import { isFullRun } from "../support/full-run.ts";
 import { checkpoint, machineWith, statuses } from "../support/machine.ts";
 import { shareServices } from "../support/shared-services.ts";
 
@@ -105,7 +106,7 @@ test("a task has the environment of the shell that ran the plan, less tokens and
     expect(machine.read(`${machine.home}/${file}`)).not.toContain("hunter2");
 });
 
-test("twenty tasks that start at once all land, while the person keeps committing", async () => {
+test.runIf(isFullRun)("twenty tasks that start at once all land, while the person keeps committing", async () => {
   const machine = shared.machineWith();
   machine.git("switch", "--create", "feature");
   const tasks = Array.from({ length: 20 }, (_, index) => ({ id: `t${index}`, run: `touch t${index}` }));

@@ -1,8 +1,8 @@
 // The landing queue under random work, a meddling person and crashes. simulation/world.ts checks each command.
 import { expect, it, onTestFailed } from "vitest";
 import { isOpen } from "../../src/protocol/statuses.ts";
+import { isFullRun } from "../support/full-run.ts";
 import { describeWithPostgres } from "../support/postgres.ts";
-import { runsRepeats } from "../support/repeats.ts";
 import { randomFrom, seeds } from "../support/seeds.ts";
 import { faultsOf } from "./simulation/repository.ts";
 import { openWorld, runUntilIdle } from "./simulation/world.ts";
@@ -196,7 +196,7 @@ async function simulate(store, seed) {
 
 const behaviour = "lands only what passed, once, blames only culprits, and drains (seed %i)";
 
-it.each(seeds(runsRepeats ? 4 : 2))(`the landing queue ${behaviour}`, async (seed) => {
+it.each(seeds(isFullRun ? 4 : 2))(`the landing queue ${behaviour}`, async (seed) => {
   await simulate(sqlite, seed);
 });
 

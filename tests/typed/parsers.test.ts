@@ -32,7 +32,7 @@ import { diagnose, refusalOf } from "../../src/runner/providers/refusals.ts";
 import { applyHunks } from "../../src/runner/tools/patches/hunks.ts";
 import { parseFilePatches } from "../../src/runner/tools/patches/parse.ts";
 import { bounds, root, run, useWorkspace } from "../permissions/workspace.ts";
-import { runsRepeats } from "../support/repeats.ts";
+import { isFullRun } from "../support/full-run.ts";
 import { seeds } from "../support/seeds.ts";
 import { samples } from "./samples.ts";
 
@@ -42,7 +42,7 @@ function holds(arbitrary, check, numRuns = 300) {
   for (const seed of seeds(1)) {
     fc.assert(
       fc.property(arbitrary, (value) => void check(value)),
-      { seed, numRuns: runsRepeats ? numRuns : numRuns / 2, includeErrorInReport: true },
+      { seed, numRuns: isFullRun ? numRuns : numRuns / 2, includeErrorInReport: true },
     );
   }
 }

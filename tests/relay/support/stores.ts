@@ -5,8 +5,8 @@ import { join } from "node:path";
 import Sqlite from "better-sqlite3";
 import pg from "pg";
 import { describe, inject, onTestFinished } from "vitest";
+import { isFullRun } from "../../support/full-run.ts";
 import { createDatabase, describeWithPostgres } from "../../support/postgres.ts";
-import { runsRepeats } from "../../support/repeats.ts";
 
 /** A new, empty store: where it is, and a way into it that goes around the relay. */
 export async function sqlite({ migrated = false } = {}) {
@@ -76,9 +76,9 @@ export function describeOnBothStores(name, body) {
 
 /**
  * For rules over queries that other suites run on both engines. A test costs four times as much on PostgreSQL, so these
- * run there only with MUSTER_TEST_ALL=1.
+ * run there only in `npm run test:all`.
  */
 export function describeOnEitherStore(name, body) {
-  if (runsRepeats) describeOnBothStores(name, body);
+  if (isFullRun) describeOnBothStores(name, body);
   else describeOnSqlite(name, body);
 }
