@@ -12,8 +12,7 @@ import { checkAction } from "../src/cli/command-line/check-action.ts";
 import { sharedOptions } from "../src/cli/command-line/flags.ts";
 import { commandSpecs } from "../src/cli/command-line/index.ts";
 import { createProgram } from "../src/cli/command-line/program.ts";
-import { nameOf } from "../src/cli/command-line/spec.ts";
-import { aliasesOf, respell } from "../src/cli/command-line/spellings.ts";
+import { commandNamed, respell } from "../src/cli/command-line/spellings.ts";
 import { parseYaml } from "../src/local/yaml-file.ts";
 import { explain } from "../src/protocol/errors.ts";
 
@@ -95,7 +94,7 @@ test("every command and flag that the text names exists", () => {
     const [, name] = /^muster ([a-z]+)\b(?!\.)/.exec(value) ?? [];
     if (name === undefined || name === "help") return [];
 
-    const spec = commandSpecs.find((each) => [nameOf(each), ...aliasesOf(each, commandSpecs)].includes(name));
+    const spec = commandNamed(name, commandSpecs);
     const known = Object.keys({ ...spec?.options, ...sharedOptions, "--help": "" })
       .join(" ")
       .split(/,? /);

@@ -35,7 +35,15 @@ test("bash completes commands, their actions and their flags, and leaves values 
   const machine = machineWith();
   machine.addTool("cut");
   machine.write(machine.path("bin/muster"), `#!/bin/sh\nexec node '${program}' "$@"\n`, { mode: 0o755 });
-  const lines = ["ru", "budget ra", "run --dry", "queue --target main pa", "service install ''", "budget --project ''"];
+  const lines = [
+    "ru",
+    "budget ra",
+    "run --dry",
+    "queue --target main pa",
+    "service install ''",
+    "budget --project ''",
+    "tokens cr",
+  ];
   const script = `eval "$(muster completion bash)"
     try() { COMP_WORDS=(muster "$@"); COMP_CWORD=$#; _muster; echo "\${COMPREPLY[*]}"; }
     ${lines.map((line) => `try ${line}`).join("\n")}`;
@@ -47,6 +55,7 @@ test("bash completes commands, their actions and their flags, and leaves values 
     "pause",
     "relay runner",
     "",
+    "create",
     "",
   ]);
 });

@@ -19,6 +19,10 @@ export function aliasesOf(spec: CommandSpec, all: CommandSpec[]): string[] {
   return isCountable && !all.some((each) => nameOf(each) === other) ? [other] : [];
 }
 
+export function commandNamed(name: string, all: CommandSpec[]): CommandSpec | undefined {
+  return all.find((spec) => [nameOf(spec), ...aliasesOf(spec, all)].includes(name));
+}
+
 /** The arguments with each action as the command spells it. Any other word is left as it is. */
 export function respell(spec: CommandSpec, args: string[]): string[] {
   return args.map((typed, place) => {

@@ -4,6 +4,7 @@ import { MusterError } from "../../protocol/errors.ts";
 import { sharedOptions } from "../command-line/flags.ts";
 import { commandSpecs } from "../command-line/index.ts";
 import { type CommandSpec, choicesAt, nameOf, summaryOf } from "../command-line/spec.ts";
+import { commandNamed } from "../command-line/spellings.ts";
 import type { Context } from "../context.ts";
 
 const scripts: Record<string, string> = {
@@ -45,25 +46,26 @@ function choicesAfter(spec: CommandSpec, earlier: string[], current: string): Ch
 }
 
 /** With no choice, the shell offers files. */
-function complete(words: string[]): Choice[] {
-  const [current = "", earlier] = [words.at(-1), words.slice(0, -1)];
-  const commands = commandSpecs.map((spec): Choice => [nameOf(spec), summaryOf(spec)]);
+function choicesForLast(words: string[]): Choice[] {
+  const [name, ...earlier] = words.slice(0, -1);
+  if (name === undefined) return commandSpecs.map((spec) => [nameOf(spec), summaryOf(spec)]);
 
-  const spec = commandSpecs.find((each) => nameOf(each) === earlier[0]);
-  const choices = earlier.length === 0 ? commands : spec ? choicesAfter(spec, earlier.slice(1), current) : [];
-  return choices.filter(([word]) => word.startsWith(current));
+  const spec = commandNamed(name, commandSpecs);
+  return spec ? choicesAfter(spec, earlier, words.at(-1) ?? "") : [];
 }
 
 export default async function completion(
   { out }: Context,
-  [typed = "", ...words]: string[],
+  [shell = "", ...words]: string[],
   flags: { words?: boolean },
 ): Promise<undefined> {
-  const [, script] = Object.entries(scripts).find(([shell]) => shell === typed.toLowerCase()) ?? [];
-  if (!script)
-    throw new MusterError("invalid_input", `There is no completion for "${typed}".`, "Give bash, zsh or fish.");
+  if (!Object.hasOwn(scripts, shell)) {
+    throw new MusterError("invalid_input", `There is no completion for "${shell}".`, "Give bash, zsh or fish.");
+  }
+
+  const script = scripts[shell] ?? "";
   if (!flags.words) return void out.result({ script }, () => [script]);
 
-  const choices = complete(words);
+  const choices = choicesForLast(words).filter(([word]) => word.startsWith(words.at(-1) ?? ""));
   out.result({ choices: choices.map(([word]) => word) }, () => choices.map((choice) => choice.join("\t").trim()));
 }
