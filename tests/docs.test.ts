@@ -1,9 +1,7 @@
-// The docs against the code. Examples that need a fleet run in tests/e2e, through tests/support/doc-examples.ts.
+// The docs against the code. This parses the examples, and tests/e2e/doc-*.test.ts run them.
 
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { fromMarkdown } from "mdast-util-from-markdown";
-import { globSync } from "tinyglobby";
 import { parse } from "unbash";
 import { expect, test } from "vitest";
 import { referencePages } from "../scripts/reference/pages.js";
@@ -15,26 +13,14 @@ import { createProgram } from "../src/cli/command-line/program.ts";
 import { commandNamed, respell } from "../src/cli/command-line/spellings.ts";
 import { parseYaml } from "../src/local/yaml-file.ts";
 import { explain } from "../src/protocol/errors.ts";
+import { everythingIn, readDocs } from "./support/doc-examples.ts";
 
 const root = resolve(import.meta.dirname, "..");
 
-function everythingIn(value) {
-  if (typeof value !== "object" || value === null) return [];
-  return [value, ...Object.values(value).flatMap(everythingIn)];
-}
-
-const pages = new Map(
-  globSync(["*.md", "docs/**/*.md", "examples/**/README.md"], { cwd: root }).map((page) => [
-    page,
-    everythingIn(fromMarkdown(readFileSync(resolve(root, page), "utf8"))),
-  ]),
-);
+const nodes = readDocs();
 
 function nodesOf(type, lang?) {
-  const matches = (node) => node.type === type && (lang === undefined || node.lang === lang);
-  return [...pages].flatMap(([page, nodes]) =>
-    nodes.filter(matches).map((node) => ({ ...node, page, at: `${page}:${node.position.start.line}` })),
-  );
+  return nodes.filter((node) => node.type === type && (lang === undefined || node.lang === lang));
 }
 
 function anchorOf(heading) {
@@ -66,7 +52,11 @@ test("every link leads to a file and a heading that exist, and every page is lin
   expect(broken.map(({ at, url }) => `${at} ${url}`)).toEqual([]);
 
   const isLinked = (page) => links.some(({ file }) => file === resolve(root, page));
-  expect([...pages.keys()].filter((page) => page.startsWith("docs/") && !isLinked(page))).toEqual([]);
+  expect(
+    nodesOf("root")
+      .map(({ page }) => page)
+      .filter((page) => page.startsWith("docs/") && !isLinked(page)),
+  ).toEqual([]);
 });
 
 test("the command line accepts every command in an example", async () => {

@@ -1,11 +1,10 @@
-// Claude Code reports quota only to subscribers, so its events here have the shapes of published captures.
-import { readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
 import { homeConfig } from "../src/local/home-config.ts";
 import { parseYaml } from "../src/local/yaml-file.ts";
 import { claudeSamples, diagnoseClaude } from "../src/runner/providers/claude/quota.ts";
 import { codexSamples, diagnoseCodex, latestOf } from "../src/runner/providers/codex/quota.ts";
 import { diagnose, refusalOf, refusalRules } from "../src/runner/providers/refusals.ts";
+import { exampleIn } from "./support/doc-examples.ts";
 
 const now = Date.UTC(2030, 0, 1);
 const [soon, later] = [now / 1000 + 3600, now / 1000 + 86_400];
@@ -115,8 +114,7 @@ describe("a provider's words", () => {
 });
 
 it("reads the quota settings in config.yaml as the docs write them", () => {
-  const docs = readFileSync(new URL("../docs/quota.md", import.meta.url), "utf8");
-  const [, example] = /```yaml\n(providers:\n.*?)```/s.exec(docs);
+  const example = exampleIn("quota.md", "yaml");
 
   expect(parseYaml(example, "config.yaml", homeConfig).value.providers.claude.quota).toMatchObject({
     target: 0.9,

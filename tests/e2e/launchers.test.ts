@@ -1,6 +1,6 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
@@ -8,14 +8,11 @@ import which from "which";
 import { parse } from "yaml";
 import { launcherEntries } from "../../src/protocol/launchers.ts";
 import { installAgents } from "../support/agents.ts";
+import { examplesIn } from "../support/doc-examples.ts";
 import { isFullRun } from "../support/full-run.ts";
 import { checkpoint, eventually, isAlive, machineWith, program, statuses } from "../support/machine.ts";
 
-const page = readFileSync(join(import.meta.dirname, "../../docs/launchers.md"), "utf8");
-const recipes = Object.assign(
-  {},
-  ...[...page.matchAll(/```yaml\n(.*?)```/gs)].map(([, text]) => parse(text).launchers),
-);
+const recipes = Object.assign({}, ...examplesIn("launchers.md", "yaml").map((text) => parse(text).launchers));
 
 function launching(launchers, files = {}) {
   const machine = machineWith(files);

@@ -1,7 +1,8 @@
-import { existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { existsSync, readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { attach } from "../support/attached.ts";
+import { exampleIn } from "../support/doc-examples.ts";
 import { machineWith } from "../support/machine.ts";
 
 const profile = (settings, role = "The role.") => `---\n${settings}\n---\n${role}\n`;
@@ -171,8 +172,7 @@ test("a lead reads profiles without their secrets, and adds one only to the home
 });
 
 test("the profile that the docs show can be used as it is", async () => {
-  const page = readFileSync(new URL("../../docs/profiles.md", import.meta.url), "utf8");
-  const machine = machineWith({ ".muster/agents/migrator.md": /```\w+\n(---\n.*?)```/s.exec(page)[1] });
+  const machine = machineWith({ ".muster/agents/migrator.md": exampleIn("profiles.md", "text") });
 
   expect(await machine.json("profiles", "show", "migrator")).toMatchObject({ provider: "codex", mcpServers: ["db"] });
 });
