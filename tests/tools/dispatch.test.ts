@@ -49,24 +49,19 @@ test("pages long output, and loses none of it", async () => {
 });
 
 test("puts every call through the approval mode, the hooks and the log, also inside a batch", async () => {
-  const hook = {
-    before: async ({ input }) => (input.path === "frozen" ? "That file is frozen." : undefined),
-    after: async (_call, { edits }) => edits && `Linted ${edits[0].path}.`,
-  };
-  const { machine, bench, refusal, logged } = workbenchWith({ file: "a\n" }, { mode: "guarded", hooks: [hook] });
+  const { machine, bench, refusal, logged } = workbenchWith({ file: "a\n" }, { mode: "guarded" });
+  machine.write(join(machine.home, "hooks.yaml"), {
+    beforeTool: { paths: "frozen", run: "echo That file is frozen.; exit 1" },
+    afterEdit: 'echo "Linted $1."; exit 1',
+  });
   const writing = (path) => ({ tool: "write", input: { path, content: "b\n" } });
 
   expect(await refusal("batch", { calls: [writing("file"), writing("frozen"), writing("later")] })).toMatch(
-    /^## 1. write\nReplaced file.*\n\nLinted file.\n\n## 2. write \(failed\)\nThat file is frozen.\n\n\[Not made/,
+    /^## 1. write\nReplaced file.*\n\n.*Linted file.\n\n## 2. write \(failed\)\n.*That file is frozen.\n\n\[Not made/,
   );
-  expect(logged.map(({ kind, text, failed }) => (kind === "tool" ? text : failed))).toEqual([
-    "batch write, write, write",
-    "write file",
-    false,
-    "write frozen",
-    true,
-    true,
-  ]);
+  expect(
+    logged.filter(({ callId }) => callId).map(({ kind, text, failed }) => (kind === "tool" ? text : failed)),
+  ).toEqual(["batch write, write, write", "write file", false, "write frozen", true, true]);
 
   expect(await refusal("shell", { command: "touch ../outside" })).toContain("Asked: Run: touch");
   expect(await refusal("shell", { command: "git log", input: "!touch x" })).toContain("Asked: Use shell_input");
@@ -83,6 +78,19 @@ test("puts every call through the approval mode, the hooks and the log, also ins
   expect((await refusal("batch", { calls, keep_going: true })).match(/read-only mode/g)).toHaveLength(4);
   expect(machine.git("status", "--porcelain")).toBe("M file");
   expect(machine.read("file")).toBe("b\n");
+});
+
+test("asks nobody about what a hook refuses, and shows hooks a call that fails", async () => {
+  const { machine, refusal } = workbenchWith({ file: "a\n" }, { mode: "guarded" });
+  machine.write(join(machine.home, "hooks.yaml"), {
+    beforeTool: { tools: "shell", run: "echo No commands today.; exit 1" },
+    afterTool: "cat; exit 1",
+  });
+
+  expect(await refusal("shell", { command: "touch ../outside" })).toContain("No commands today.");
+  expect(await refusal("edit", { path: "file", old_string: "x", new_string: "y" })).toMatch(
+    /^old_string is not in file.*The afterTool hook.*"failed":true/s,
+  );
 });
 
 test("forgets the calls of days ago, and still repeats none since", async () => {

@@ -5,7 +5,7 @@ import { relative, resolve } from "node:path";
 import { isWithin } from "../../local/paths.ts";
 import { paragraphs } from "../../protocol/text.ts";
 import type { Action } from "../permissions/action.ts";
-import type { ToolHook, Workbench } from "../tools/tool.ts";
+import type { Workbench } from "../tools/tool.ts";
 import { type Occasion, runHooks } from "./run-hooks.ts";
 
 export interface ToolUse {
@@ -65,8 +65,3 @@ export async function afterTool(setting: Setting, use: ToolUse, result: ToolResu
   const lint = edited.length > 0 && (await runHooks(job, repository, "afterEdit", { ...occasion, paths: edited }));
   return paragraphs(lint, await runHooks(job, repository, "afterTool", occasion)) || undefined;
 }
-
-export const personsHooks: ToolHook = {
-  before: (call, bench, actions) => beforeTool(bench, { ...call, actions }),
-  after: (call, output, bench, actions) => afterTool(bench, { ...call, actions }, output),
-};

@@ -1,9 +1,10 @@
-// The path that every call of a workspace tool takes: arguments, approval mode, hooks, the tool, paging and the log.
+// The path that every call of a workspace tool takes: arguments, hooks, approval mode, the tool, paging and the log.
 
 import { explain, MusterError } from "../../protocol/errors.ts";
 import { suggest } from "../../protocol/suggest.ts";
 import { clip, paragraphs } from "../../protocol/text.ts";
 import type { ToolAnswer } from "../../protocol/tool-calls.ts";
+import { afterTool, beforeTool, type ToolUse } from "../hooks/tool-hooks.ts";
 import { firstPage } from "./pages.ts";
 import type { Output, PreparedCall, ToolCall, Workbench } from "./tool.ts";
 
@@ -21,32 +22,29 @@ async function prepare(bench: Workbench, { name, input }: ToolCall): Promise<Pre
   );
 }
 
-async function findRefusal(bench: Workbench, call: ToolCall, { actions }: PreparedCall): Promise<string | undefined> {
-  for (const action of actions) {
+/** The hooks come first, so that the person is not asked about what a hook would refuse. */
+async function findRefusal(bench: Workbench, use: ToolUse): Promise<string | undefined> {
+  const refusal = await beforeTool(bench, use);
+  if (refusal !== undefined) return refusal;
+
+  for (const action of use.actions) {
     const permission = await bench.permit(action);
     if (!permission.allowed) return permission.reason;
-  }
-
-  for (const hook of bench.hooks) {
-    const reason = await hook.before?.(call, bench, actions);
-    if (reason !== undefined) return reason;
   }
   return undefined;
 }
 
-async function carryOut(bench: Workbench, call: ToolCall, prepared: PreparedCall): Promise<Output> {
-  const refusal = await findRefusal(bench, call, prepared);
+async function carryOut(bench: Workbench, { name, input }: ToolCall, prepared: PreparedCall): Promise<Output> {
+  const use = { name, input, actions: prepared.actions };
+  const refusal = await findRefusal(bench, use);
   if (refusal !== undefined) return { text: refusal, failed: true };
 
   bench.job.signal.throwIfAborted();
-  const output = await prepared.run();
+  const output = await prepared.run().catch(failure);
 
-  // The tool has had its effect, so a hook that breaks must not make the call look failed.
-  for (const hook of bench.hooks) {
-    const note = await hook.after?.(call, output, bench, prepared.actions).catch(explain);
-    output.text = paragraphs(output.text, note);
-  }
-  return output;
+  // The tool has had its effect, so a hook that is cut short must not make the call look failed.
+  const note = await afterTool(bench, use, output).catch(explain);
+  return note === undefined ? output : { ...output, text: paragraphs(output.text, note) };
 }
 
 function failure(error: unknown): Output {

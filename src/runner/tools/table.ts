@@ -1,6 +1,5 @@
-// The workspace tools, in the order that they are listed, and the hooks around every call.
+// The workspace tools, in the order that they are listed.
 
-import { personsHooks } from "../hooks/tool-hooks.ts";
 import { applyPatch } from "./apply-patch.ts";
 import { batch } from "./batch.ts";
 import { checkpoint } from "./checkpoint.ts";
@@ -16,7 +15,7 @@ import { read } from "./read.ts";
 import { readOutput } from "./read-output.ts";
 import { search } from "./search.ts";
 import { shell } from "./shell.ts";
-import type { ToolHook, WorkspaceTool } from "./tool.ts";
+import type { WorkspaceTool } from "./tool.ts";
 import { write } from "./write.ts";
 
 export const workspaceTools: WorkspaceTool[] = [
@@ -39,5 +38,3 @@ export const workspaceTools: WorkspaceTool[] = [
   guide,
   readOutput,
 ];
-
-export const toolHooks: ToolHook[] = [personsHooks];

@@ -23,17 +23,10 @@ export interface Output {
   text: string;
   images?: Extract<ToolContent, { type: "image" }>[];
   failed?: boolean;
-  /** The files that it changed, for the log and for hooks. */
+  /** The files that it changed, for the log. */
   edits?: FileEdit[];
   /** If the text is too long for a page, its end is shown as well as its start. */
   endMatters?: boolean;
-}
-
-export interface ToolHook {
-  /** Runs once the call is checked and permitted. It refuses by returning a reason. */
-  before?(call: ToolCall, bench: Workbench, actions: Action[]): Promise<string | undefined>;
-  /** What it returns is added to the result. */
-  after?(call: ToolCall, output: Output, bench: Workbench, actions: Action[]): Promise<string | undefined>;
 }
 
 /** A workspace, as its tools see it. */
@@ -50,7 +43,6 @@ export interface Workbench extends Bounds {
   tools: WorkspaceTool[];
   /** For a host: the plugins whose tools it does not have, and why. */
   absences?: string[];
-  hooks: ToolHook[];
   /** For a tool that is made of others. */
   call(call: ToolCall): Promise<ToolAnswer>;
 }

@@ -3,7 +3,7 @@ import { type Job, openRepository } from "../job.ts";
 import { gitAt } from "../workspaces/place.ts";
 import { placeOfTurn } from "../workspaces/shared.ts";
 import { dispatch } from "./dispatch.ts";
-import { toolHooks, workspaceTools } from "./table.ts";
+import { workspaceTools } from "./table.ts";
 import type { Workbench } from "./tool.ts";
 
 interface Opening extends Pick<Workbench, "workspaceId" | "permit" | "launch"> {
@@ -27,7 +27,6 @@ export function openWorkbench(job: Job, { site, workspaceId, policy, permit, lau
     launch,
     permit,
     tools: workspaceTools,
-    hooks: toolHooks,
     call(call) {
       return dispatch(this, call);
     },

@@ -12,7 +12,7 @@ import { workspaceTools } from "../../../src/runner/tools/table.ts";
 import { Machine } from "../../support/machine.ts";
 
 /** Nobody is there to ask, so whatever the mode would put to the person is refused. */
-export function workbenchWith(files, { mode = "open", hooks = [] } = {}) {
+export function workbenchWith(files, { mode = "open" } = {}) {
   const machine = new Machine();
   onTestFinished(() => rmSync(machine.root, { recursive: true, force: true }));
   machine.git("init", "--quiet", "--initial-branch=main");
@@ -20,17 +20,20 @@ export function workbenchWith(files, { mode = "open", hooks = [] } = {}) {
 
   const home = new Home(machine.home);
   const logged = [];
+  const notices = [];
   const stopping = new AbortController();
   const log = (kind, text, facts) => logged.push({ kind, text, ...facts });
+  const link = { call: async (_operation, { text }) => notices.push(text) };
+  const command = { id: "command-1", project: "default" };
   const bench = {
-    job: { home, supervisor: new Supervisor(home), signal: stopping.signal, log },
+    job: { home, supervisor: new Supervisor(home), signal: stopping.signal, log, link, command },
+    repository: { checkout: machine.repository },
     workspaceId: "workspace-1",
     workspace: machine.repository,
     branch: "main",
     policy: { mode, commands: [], allow: [] },
     git: new Git(machine.repository, machine.env),
     tools: workspaceTools,
-    hooks,
     call: (call) => dispatch(bench, call),
     async permit(action) {
       const { is, reason, title } = judge(action, bench);
@@ -51,5 +54,5 @@ export function workbenchWith(files, { mode = "open", hooks = [] } = {}) {
 
   const call = (name, input) => expecting(false, name, input);
   const refusal = (name, input) => expecting(true, name, input);
-  return { machine, bench, logged, stopping, attempt, call, refusal };
+  return { machine, bench, logged, notices, stopping, attempt, call, refusal };
 }
