@@ -126,6 +126,19 @@ test("a repository's hooks run only as they were trusted, and refuse a spawn and
   expect((await machine.json("hooks")).hooks).toEqual([]);
 });
 
+test("each plan tells of untrusted hooks once, also when another runs in between", async () => {
+  const machine = machineWith({ ".muster/hooks.yaml": { afterSpawn: "true" } });
+  const run = machine.startPlan([
+    { id: "a", run: 'touch "$SCRATCH/begun"; until [ -e "$SCRATCH/go" ]; do sleep 0.1; done' },
+    { id: "b", run: "true", needs: ["a"] },
+  ]);
+  await eventually(() => existsSync(machine.path("begun")));
+  const between = await machine.runPlan([{ id: "c", run: "true" }]);
+  machine.write(machine.path("go"));
+
+  for (const { stderr } of [between, await run.done]) expect(stderr.match(/`muster trust`/g)).toHaveLength(1);
+});
+
 test("a file of hooks is checked before it is trusted, and never from an agent's workspace", async () => {
   const machine = machineWith({ ".muster/hooks.yaml": "\ufeff# Ours\r\nafterEdits: true\r\n" });
   expect((await machine.muster("trust", "--yes")).stderr).toMatch(/\.muster\/hooks.yaml:2: .*afterEdit/);

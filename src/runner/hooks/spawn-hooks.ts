@@ -1,5 +1,6 @@
 // The hooks around the making of an agent's workspace, which comes before anything is spent on it.
 
+import { LRUCache } from "lru-cache";
 import { trustWarning } from "../../local/extensions/trust.ts";
 import type { CommandInput, CommandResult } from "../../protocol/commands.ts";
 import { type Job, openRepository, type Repository } from "../job.ts";
@@ -11,13 +12,13 @@ import { runHooks } from "./run-hooks.ts";
 type Created = CommandResult<"workspace.create">;
 
 /** A plan's agents share an environment, and one look is enough for all of them. */
-let lastLookedAt: string | undefined;
+const plansLookedAt = new LRUCache<string, true>({ max: 1000 });
 
 async function warnOfUntrusted(job: Job, repository: Repository, environmentId: string | null): Promise<void> {
   const plan = `${repository.checkout} ${environmentId ?? job.command.id}`;
-  if (repository.isMirror || lastLookedAt === plan) return;
+  if (repository.isMirror || plansLookedAt.has(plan)) return;
 
-  lastLookedAt = plan;
+  plansLookedAt.set(plan, true);
   const warning = await trustWarning(job.home, personsCheckout(repository));
   if (warning) await tellPerson(job, warning);
 }
