@@ -5,7 +5,7 @@ import { MusterError } from "../../protocol/errors.ts";
 import { listOf, oneOf, text } from "../../protocol/fields.ts";
 import type { Variables } from "../environment.ts";
 
-export type ProfileServer =
+export type McpServer =
   { command: string; args: string[]; env: Variables } | { url: string; headers: Record<string, string> };
 
 const texts = z.record(z.string(), z.string()).default({});
@@ -21,7 +21,7 @@ const server = z
   })
   .refine(({ command, url }) => (command === undefined) !== (url === undefined), 'Give either "command" or "url".')
   .transform(
-    ({ command = "", args, env, url, headers }): ProfileServer => (url ? { url, headers } : { command, args, env }),
+    ({ command = "", args, env, url, headers }): McpServer => (url ? { url, headers } : { command, args, env }),
   );
 
 const serverName = z
@@ -42,10 +42,7 @@ function mapValues<Value>(record: Record<string, Value>, change: (value: Value) 
 }
 
 /** Fills in variables as Claude Code does, so that a committed profile need not hold a secret. */
-export function withVariables(
-  servers: Record<string, ProfileServer>,
-  variables: Variables,
-): Record<string, ProfileServer> {
+export function serverWithVariables(server: McpServer, variables: Variables): McpServer {
   const fill = (typed: string): string =>
     typed.replace(/\$\{(\w+)(?::-([^}]*))?\}/g, (_whole, name: string, fallback: string | undefined) => {
       const value = variables[name] || (fallback ?? variables[name]);
@@ -54,9 +51,10 @@ export function withVariables(
       throw new MusterError("invalid_input", message, "Set it, then run `muster retry`.");
     });
 
-  return mapValues(servers, (each) =>
-    "url" in each
-      ? { url: fill(each.url), headers: mapValues(each.headers, fill) }
-      : { command: fill(each.command), args: each.args.map(fill), env: mapValues(each.env, fill) },
-  );
+  if ("url" in server) return { url: fill(server.url), headers: mapValues(server.headers, fill) };
+  return { command: fill(server.command), args: server.args.map(fill), env: mapValues(server.env, fill) };
+}
+
+export function withVariables(servers: Record<string, McpServer>, variables: Variables): Record<string, McpServer> {
+  return mapValues(servers, (each) => serverWithVariables(each, variables));
 }

@@ -8,13 +8,13 @@ import { labels } from "../../protocol/runners.ts";
 import { clip, firstLine } from "../../protocol/text.ts";
 import { parseYaml } from "../yaml-file.ts";
 import { splitFrontMatter } from "./front-matter.ts";
-import { mcpServers, type ProfileServer } from "./mcp-servers.ts";
+import { type McpServer, mcpServers } from "./mcp-servers.ts";
 import { keptTools, toolNames } from "./tools.ts";
 
 export interface Profile extends ProfileView {
   role: string;
   tools: string[] | null;
-  mcpServers: Record<string, ProfileServer>;
+  mcpServers: Record<string, McpServer>;
 }
 
 export type Format = "muster" | "claude";

@@ -1,12 +1,20 @@
 // The runner's side of one of a plugin's MCP servers.
 
 import { createInterface } from "node:readline";
-import { Client, deserializeMessage, serializeMessage, type Transport } from "@modelcontextprotocol/client";
-import { withVariables } from "../../local/profiles/mcp-servers.ts";
+import {
+  type CallToolResult,
+  Client,
+  deserializeMessage,
+  SdkHttpError,
+  serializeMessage,
+  type Transport,
+} from "@modelcontextprotocol/client";
+import { type McpServer, serverWithVariables } from "../../local/profiles/mcp-servers.ts";
+import { explain, hasCode } from "../../protocol/errors.ts";
 import { version } from "../../protocol/version.ts";
 import type { Supervised } from "../processes/supervisor.ts";
 import { httpTransport, outputOf } from "../providers/mcp-client.ts";
-import { type McpServer, mcpTimeoutMs } from "../providers/provider.ts";
+import { mcpTimeoutMs } from "../providers/provider.ts";
 import type { Connecting, Connection } from "./connection.ts";
 
 /** The SDK's own would start the process itself, and it would not be on record. */
@@ -27,11 +35,8 @@ function transportOver({ stdin, stdout }: Supervised["child"]): Transport {
   return transport;
 }
 
-export async function connectServer(
-  { plugin, variables, start, closed }: Connecting,
-  name: string,
-): Promise<Connection> {
-  const server = withVariables({ server: plugin.mcpServers[name] as McpServer }, variables).server as McpServer;
+async function openSession({ variables, start, closed }: Connecting, server: McpServer): Promise<Client> {
+  closed.throwIfAborted();
   const client = new Client({ name: "muster", version });
   closed.addEventListener("abort", () => void client.close().catch(() => {}));
 
@@ -40,14 +45,41 @@ export async function connectServer(
       ? httpTransport(server)
       : transportOver(start({ ...server, variables: { ...variables, ...server.env } })),
   );
-  const { tools } = await client.listTools();
+  return client;
+}
+
+export async function connectServer(connecting: Connecting, name: string): Promise<Connection> {
+  const { plugin, variables, lose } = connecting;
+  const server = serverWithVariables(plugin.mcpServers[name] as McpServer, variables);
+  let session = openSession(connecting, server);
+  const { tools } = await (await session).listTools();
+
+  /** A server at a URL answers 404 once it has forgotten a session, and has then not made the call. */
+  async function inSession(call: (client: Client) => Promise<CallToolResult>): Promise<CallToolResult> {
+    const used = session;
+    try {
+      return await call(await used);
+    } catch (error) {
+      if (!(error instanceof SdkHttpError && error.status === 404)) throw error;
+      if (session === used) {
+        session = openSession(connecting, server);
+        session.catch((failure) => lose(explain(failure)));
+      }
+      return call(await session);
+    }
+  }
 
   return {
     tools: tools.map(({ name, description = "", inputSchema }) => ({ name, description, inputSchema })),
 
     async call(tool, input, _bench, signal) {
       const call = { name: tool, arguments: input as Record<string, unknown> };
-      return outputOf(await client.callTool(call, { signal, timeout: mcpTimeoutMs }));
+      try {
+        return outputOf(await inSession((client) => client.callTool(call, { signal, timeout: mcpTimeoutMs })));
+      } catch (error) {
+        if (error instanceof SdkHttpError || hasCode(error, "unreachable")) lose(explain(error));
+        throw error;
+      }
     },
   };
 }

@@ -23,6 +23,8 @@ export interface Connecting {
   variables: Variables;
   /** Starts a process whose end is the end of the connection. */
   start(program: Pick<Program, "command" | "args" | "variables">): Supervised["child"];
+  /** Ends a connection that has no process whose end would. */
+  lose(why: string): void;
   /** Fires when the connection is over. */
   closed: AbortSignal;
 }

@@ -4,7 +4,7 @@ import stripAnsi from "strip-ansi";
 import type { Variables } from "../../local/environment.ts";
 import type { Plugin } from "../../local/extensions/plugins.ts";
 import { explain, MusterError } from "../../protocol/errors.ts";
-import { clipStart, formatDuration, paragraphs } from "../../protocol/text.ts";
+import { clip, clipStart, formatDuration, paragraphs } from "../../protocol/text.ts";
 import type { Job } from "../job.ts";
 import { afterTimeAwake } from "../processes/run-to-end.ts";
 import type { Supervised } from "../processes/supervisor.ts";
@@ -150,7 +150,8 @@ export class Source {
     const cancelTimeout = afterTimeAwake(startMs, () =>
       this.#crash(run, `did not start within ${formatDuration(startMs)}.`, said),
     );
-    const connection = this.#connect({ plugin: this.plugin, variables: this.#variables, start, closed })
+    const lose = (why: string): void => this.#crash(run, "stopped answering.", clip(why, saidCharacters));
+    const connection = this.#connect({ plugin: this.plugin, variables: this.#variables, start, lose, closed })
       .catch((error) => {
         this.#crash(run, "did not start.", paragraphs(explain(error), said));
         throw closed.reason;

@@ -1,7 +1,14 @@
 // What Muster does alike wherever it is the client of an MCP server.
 
-import { type CallToolResult, StreamableHTTPClientTransport, type Transport } from "@modelcontextprotocol/client";
+import {
+  type CallToolResult,
+  isJSONRPCRequest,
+  ProtocolErrorCode,
+  StreamableHTTPClientTransport,
+  type Transport,
+} from "@modelcontextprotocol/client";
 import { EnvHttpProxyAgent, fetch } from "undici";
+import { explain, MusterError } from "../../protocol/errors.ts";
 import type { ToolContent } from "../../protocol/tool-calls.ts";
 
 interface ServersOutput {
@@ -10,13 +17,35 @@ interface ServersOutput {
   failed: boolean;
 }
 
+const brokenOff = {
+  code: ProtocolErrorCode.InternalError,
+  message: "The MCP server closed the connection before it answered. The call may have had part of its effect.",
+};
+
+/** The SDK's own leaves a request waiting when its stream ends with no answer. A second answer is passed over. */
+class HttpTransport extends StreamableHTTPClientTransport {
+  override send(...[message, options]: Parameters<StreamableHTTPClientTransport["send"]>): Promise<void> {
+    if (options?.onRequestStreamEnd || !isJSONRPCRequest(message)) return super.send(message, options);
+
+    const onRequestStreamEnd = (): void => this.onmessage?.({ jsonrpc: "2.0", id: message.id, error: brokenOff });
+    return super.send(message, { ...options, onRequestStreamEnd });
+  }
+}
+
 export function httpTransport({ url, headers }: { url: string; headers: Record<string, string> }): Transport {
+  const address = new URL(url);
   // Each call has its own deadline.
   const dispatcher = new EnvHttpProxyAgent({ headersTimeout: 0, bodyTimeout: 0 });
-  return new StreamableHTTPClientTransport(new URL(url), {
-    requestInit: { headers },
-    fetch: ((address: string, options: object) => fetch(address, { ...options, dispatcher })) as never,
-  });
+
+  function request(target: string, options: object): Promise<unknown> {
+    return fetch(target, { ...options, dispatcher }).catch((error) => {
+      // The network's errors all say "fetch failed". The rest of the URL may hold a key.
+      throw error.cause
+        ? new MusterError("unreachable", `Cannot reach ${address.host}: ${explain(error.cause)}`)
+        : error;
+    });
+  }
+  return new HttpTransport(address, { requestInit: { headers }, fetch: request as never });
 }
 
 export function outputOf({ content, structuredContent, isError = false }: CallToolResult): ServersOutput {

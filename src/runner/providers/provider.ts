@@ -3,6 +3,7 @@
 import type { Variables } from "../../local/environment.ts";
 import type { Home } from "../../local/home.ts";
 import type { InstalledProvider } from "../../local/installed-providers.ts";
+import type { McpServer } from "../../local/profiles/mcp-servers.ts";
 import type { Grants } from "../../local/sandbox/confine.ts";
 import type { CommandResult, Launch } from "../../protocol/commands.ts";
 import type { Capabilities } from "../../protocol/providers.ts";
@@ -51,9 +52,6 @@ export interface TurnHost {
   /** As they are now, which may not be as they were when its process started. */
   plugins(): Promise<PluginOffer>;
 }
-
-export type McpServer =
-  { command: string; args: string[]; env: Record<string, string> } | { url: string; headers: Record<string, string> };
 
 export interface Briefing {
   /** For the system prompt. */

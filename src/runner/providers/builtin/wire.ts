@@ -2,8 +2,9 @@
 
 import type { ModelMessage } from "ai";
 import type { Endpoint } from "../../../local/model-endpoint.ts";
+import type { McpServer } from "../../../local/profiles/mcp-servers.ts";
 import type { Action } from "../../permissions/action.ts";
-import type { AgentEvent, McpServer, Permission } from "../provider.ts";
+import type { AgentEvent, Permission } from "../provider.ts";
 
 export interface ToolSpec {
   name: string;

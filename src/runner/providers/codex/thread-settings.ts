@@ -3,7 +3,8 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { branchRef } from "../../../local/git.ts";
-import { type McpServer, mcpServerName, mcpTimeoutMs, modelOf, type Start } from "../provider.ts";
+import type { McpServer } from "../../../local/profiles/mcp-servers.ts";
+import { mcpServerName, mcpTimeoutMs, modelOf, type Start } from "../provider.ts";
 import { keepsTool, mayEdit } from "../tool-limits.ts";
 
 /** What belongs to the person, or to the other agents, in the git data that all worktrees share. */

@@ -2,12 +2,13 @@
 
 import { Client, type Transport } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import type { McpServer } from "../../../../local/profiles/mcp-servers.ts";
 import { acceptedName } from "../../../../local/tool-names.ts";
 import { explain } from "../../../../protocol/errors.ts";
 import { clip } from "../../../../protocol/text.ts";
 import { version } from "../../../../protocol/version.ts";
 import { httpTransport, outputOf } from "../../mcp-client.ts";
-import { type McpServer, mcpServerName, mcpTimeoutMs } from "../../provider.ts";
+import { mcpServerName, mcpTimeoutMs } from "../../provider.ts";
 import type { RunnerMethods, ToolCall, ToolOutput, ToolSpec } from "../wire.ts";
 
 export interface McpTool extends ToolSpec {
