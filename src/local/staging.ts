@@ -1,11 +1,11 @@
 // Turning a worktree's files into git objects.
 
 import { existsSync } from "node:fs";
-import { copyFile, mkdtemp, rm, stat, utimes } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { copyFile, stat, utimes } from "node:fs/promises";
 import { join } from "node:path";
 import { newId } from "../protocol/ids.ts";
 import { type Git, nulSeparated } from "./git.ts";
+import { withPassingFolder } from "./passing-folders.ts";
 import { sandboxAround } from "./sandbox/folder.ts";
 
 /** The files in a workspace that are not its agent's work. */
@@ -69,15 +69,11 @@ export async function onIndexCopy<Result>(git: Git, work: (git: Git) => Promise<
   const index = join(await git.gitDirectory(), "index");
   if (sandboxAround(git.cwd)) return onCopyInSandbox(git, index, work);
 
-  const folder = await mkdtemp(join(tmpdir(), "muster-index-"));
-  const copy = join(folder, "index");
-
-  try {
+  return withPassingFolder(async (folder) => {
+    const copy = join(folder, "index");
     if (existsSync(index)) await copyIndex(index, copy);
-    return await work(git.in(git.cwd, { GIT_INDEX_FILE: copy }));
-  } finally {
-    await rm(folder, { recursive: true });
-  }
+    return work(git.in(git.cwd, { GIT_INDEX_FILE: copy }));
+  });
 }
 
 export async function stagedChanges(git: Git, since = "HEAD"): Promise<StagedChange[]> {

@@ -84,7 +84,9 @@ export async function relayCall(
   if (refusal !== undefined) return replyWith(message, textAnswer(refusal, true));
 
   const isPlugins = pluginTools.some(({ name }) => name === use.name);
-  const reply = isPlugins ? replyWith(message, await callPluginTool(host, use.name, use.input)) : await forward();
+  const reply = isPlugins
+    ? replyWith(message, await callPluginTool(host, use.name, use.input, hangUp))
+    : await forward();
 
   return changeResult<ToolAnswer>(reply, async (answer) => {
     const said = await host.hooks.after(use, { text: textOfAnswer(answer), failed: answer.isError });

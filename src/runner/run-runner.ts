@@ -3,6 +3,7 @@ import pLimit from "p-limit";
 import type { Logger } from "pino";
 import type { Home } from "../local/home.ts";
 import { readHomeConfig } from "../local/home-config.ts";
+import { sweepPassingFolders } from "../local/passing-folders.ts";
 import { stopRecorded } from "../local/recorded-processes.ts";
 import { runCommands } from "./command-loop.ts";
 import { enrol, explainRefusal, findOwnRelay, watchCondition } from "./enrol.ts";
@@ -45,6 +46,7 @@ export async function runRunner({ home, log, stopping: toldToStop, onReady }: Ru
   sweepPrivateFiles(home);
   sweepBookmarks(home);
   await sweepTransfers(home);
+  await sweepPassingFolders();
   const proxy = await startMcpProxy(link, (token) => sessions.withToken(token));
   const removeGateWorktrees = sweepGateWorktrees({ home, supervisor }, log);
 

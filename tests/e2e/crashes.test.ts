@@ -243,7 +243,7 @@ describe.each(providers)("%s", (provider) => {
   );
 });
 
-test("a runner that is killed during the gate leaves no process, and the work lands once", async () => {
+test("a runner that is killed during the gate leaves no process or temporary folder, and the work lands once", async () => {
   const machine = machineWith();
   const gate = checkpoint(machine, "gate");
   const command = `if [ -e a.txt ]; then echo $$ >> "$SCRATCH/gates"; ${gate.command}; fi`;
@@ -251,12 +251,16 @@ test("a runner that is killed during the gate leaves no process, and the work la
 
   await gate.reached();
   const firstGate = Number(machine.read(machine.path("gates")));
+  const [runners, anothers] = [machine.service("runner").pid, process.pid].map((pid) =>
+    machine.write(machine.path(`tmp/muster-passing-${pid}-abcdef/index`)),
+  );
   await kill(machine, "runner");
   expect((await machine.muster("status")).stdout).toContain("The runner is not running");
   expect(isAlive(firstGate)).toBe(true);
 
   await machine.json("up");
   expect(isAlive(firstGate)).toBe(false);
+  expect([runners, anothers].map(existsSync)).toEqual([false, true]);
   gate.open();
   expect((await run.done).code).toBe(0);
   expect(machine.subjects()).toEqual(["Run the task a", "Start"]);

@@ -78,6 +78,28 @@ describeOnBothStores("the landing queue", (store) => {
     expect(await plan.statuses()).toEqual({ a: "landed" });
   });
 
+  it("tries all that an error has held again at one answer, and leaves what is held for another cause", async () => {
+    const { relay, runner, plan } = await openPlan(
+      store,
+      ["a", "b", "c"].map((id) => agentTask(id)),
+    );
+    await runner.handIn("a");
+    await runner.judge("a", "passed");
+    await runner.finish("landing.move", "a", (move) => obstructed(move, "your edits to README.md are in the way."));
+    for (const agent of ["b", "c"]) {
+      await runner.handIn(agent);
+      await runner.finish("landing.stack", agent, { outcome: "error", reason: "No space left on device." });
+    }
+    const { requests } = await plan.view();
+    expect(requests.map(({ taskId }) => taskId)).toEqual(["a", "b", "c"]);
+
+    await relay.call("requests.answer", { requestId: requests[2].id, decision: "approved" });
+
+    expect((await plan.view()).requests).toMatchObject([{ taskId: "a" }]);
+    for (const agent of ["b", "c"]) await runner.land(agent);
+    expect(await plan.statuses()).toEqual({ a: "blocked", b: "landed", c: "landed" });
+  });
+
   it("drops a waiting submission when its agent hands in a newer one", async () => {
     const { runner } = await openPlan(store, [agentTask("a")]);
     const turn = await runner.begin("a");

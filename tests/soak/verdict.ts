@@ -96,5 +96,6 @@ export function checkNoWorktree(rig) {
       ? readdirSync(join(machine.home, folder)).map((name) => `${folder}/${name}`)
       : [],
   );
-  for (const left of [...listed, ...folders]) rig.check(false, `This is left: ${left}`);
+  const temporary = readdirSync(machine.env.TMPDIR).filter((name) => name.startsWith("muster-"));
+  for (const left of [...listed, ...folders, ...temporary]) rig.check(false, `This is left: ${left}`);
 }

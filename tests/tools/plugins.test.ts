@@ -3,6 +3,7 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { callPluginTool } from "../../src/runner/plugins/for-agents.ts";
 import { offerOfPlugins } from "../../src/runner/plugins/offer.ts";
 import { isAlive } from "../support/machine.ts";
 import { serverWith } from "../support/plugins.ts";
@@ -73,6 +74,19 @@ test("a plugin's server at a URL is given a new session once it has forgotten th
   desk.session = "second";
   const answers = await Promise.all([call("desk__ticket"), call("desk__ticket")]);
   expect(answers.sort()).toEqual(["Call 2 for ops", "Call 3 for ops"]);
+});
+
+test("a call that is approved after its agent has hung up is not made", async () => {
+  const { desk, bench } = await startDesk();
+  const name = "desk__ticket";
+  const line = new AbortController();
+  const host = { plugins: async () => ({ tools: bench.tools, absences: [] }), workbench: () => bench };
+
+  const inTime = async () => ({ allowed: true });
+  const late = () => inTime().finally(() => line.abort());
+  expect(await callPluginTool({ ...host, permit: inTime }, name, {}, line.signal)).toMatchObject({ isError: false });
+  expect(await callPluginTool({ ...host, permit: late }, name, {}, line.signal)).toMatchObject({ isError: true });
+  expect(desk.calls).toBe(1);
 });
 
 test("a call fails at once when the server's answer breaks off", async () => {

@@ -16,7 +16,7 @@ import { type CommandEnds, issueCommand, withdrawCommands } from "../runners/ind
 import type { Transaction } from "../store/store.ts";
 import { fromJson, type SubmissionRow, type Terms, toJson } from "../store/tables.ts";
 import { markUnchanged } from "./outcomes.ts";
-import { findSubmission, openQueue, updateQueue, updateSubmission } from "./queries.ts";
+import { findSubmission, listInQueue, openQueue, updateQueue, updateSubmission } from "./queries.ts";
 import { advanceQueue, withdrawFromBatch } from "./queue.ts";
 import { listUnapproved, startReview } from "./review.ts";
 
@@ -103,7 +103,8 @@ export async function cancelSubmission(tx: Transaction, id: string | null): Prom
 
 /** Gives a held submission its old place in the queue. `terms` means that the person asked for this. */
 export async function requeueSubmission(tx: Transaction, submission: SubmissionRow, terms?: Terms): Promise<void> {
-  if (terms && submission.heldFor === "red") {
+  const { heldFor } = submission;
+  if (terms && heldFor === "red") {
     await updateSubmission(tx, submission, { judgeAnyway: 1 });
     await updateQueue(tx, await openQueue(tx, submission), { redTree: null });
   }
@@ -117,6 +118,14 @@ export async function requeueSubmission(tx: Transaction, submission: SubmissionR
   });
   tx.emit("submission.released", submission, { submissionId: submission.id });
   advanceQueue(tx, submission);
+  if (terms && heldFor === "error") await requeueAfterError(tx, submission);
+}
+
+/** A full disk or a locked signer stops all that is in the queue, and the person should have to say "try again" once. */
+async function requeueAfterError(tx: Transaction, answered: SubmissionRow): Promise<void> {
+  for (const other of await listInQueue(tx.db, answered, ["held"])) {
+    if (other.heldFor === "error") await requeueSubmission(tx, other);
+  }
 }
 
 export const submissionCommandEnds: CommandEnds<"workspace.submit" | "landing.watch"> = {

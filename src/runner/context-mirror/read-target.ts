@@ -1,11 +1,11 @@
 // Uploads the files of a repository's target, for the folder of the context that follows it.
 
-import { mkdir, mkdtemp, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { gatherFiles } from "../../local/context-tree/gather-files.ts";
 import { uploadFiles } from "../../local/context-tree/transfer.ts";
 import { type Git, nulSeparated } from "../../local/git.ts";
+import { withPassingFolder } from "../../local/passing-folders.ts";
 import { contextLimits } from "../../protocol/context-tree.ts";
 import { MusterError } from "../../protocol/errors.ts";
 import { formatBytes } from "../../protocol/settings.ts";
@@ -32,8 +32,7 @@ export const readTarget: Executor<"context.readTarget"> = async (job, { site, fo
   if (tree === known) return { outcome: "read", commit, tree, files: null };
 
   await requireRoom(git, tree);
-  const scratch = await mkdtemp(join(tmpdir(), "muster-context-"));
-  try {
+  return withPassingFolder(async (scratch) => {
     const files = join(scratch, "files");
     await mkdir(files);
     const variables = { GIT_DIR: commonDirectory, GIT_WORK_TREE: files, GIT_INDEX_FILE: join(scratch, "index") };
@@ -45,7 +44,5 @@ export const readTarget: Executor<"context.readTarget"> = async (job, { site, fo
     const gathered = await gatherFiles(files, path);
     for (const problem of gathered.problems.slice(0, 20)) job.log("note", `Left out of the context: ${problem}`);
     return { outcome: "read", commit, tree, files: (await uploadFiles(sourceOf(job).call, gathered.files)).files };
-  } finally {
-    await rm(scratch, { recursive: true, force: true });
-  }
+  });
 };

@@ -27,7 +27,7 @@ export async function offerForTurn(job: Job, { site, workspaceId, launch }: Comm
   });
 }
 
-async function run(host: TurnHost, name: string, input: unknown): Promise<Output> {
+async function run(host: TurnHost, name: string, input: unknown, hangUp: AbortSignal): Promise<Output> {
   const { tools, absences } = await host.plugins();
   const tool = tools.find(({ listing }) => listing.name === name);
   if (!tool)
@@ -38,12 +38,20 @@ async function run(host: TurnHost, name: string, input: unknown): Promise<Output
     const permission = await host.permit(action);
     if (!permission.allowed) return { text: permission.reason, failed: true };
   }
+
+  // The person may have approved it long after the agent gave up and went on.
+  hangUp.throwIfAborted();
   return prepared.run();
 }
 
-export async function callPluginTool(host: TurnHost, name: string, input: unknown): Promise<ToolAnswer> {
+export async function callPluginTool(
+  host: TurnHost,
+  name: string,
+  input: unknown,
+  hangUp: AbortSignal,
+): Promise<ToolAnswer> {
   try {
-    const { text, images = [], failed = false } = await run(host, name, input);
+    const { text, images = [], failed = false } = await run(host, name, input, hangUp);
     return { content: [{ type: "text", text: clip(text, longestOutput) }, ...images], isError: failed };
   } catch (error) {
     return textAnswer(explain(error), true);
