@@ -7,6 +7,7 @@ import { repositoryIdOf } from "../local/repositories.ts";
 import { lastRecord, usesOtherRelay } from "../local/services.ts";
 import { findFolder } from "../local/workspace-folder.ts";
 import type { WorkspaceHistory } from "../protocol/operations/workspace-upkeep.ts";
+import { savedParts, savedRefsOf } from "../protocol/saved-refs.ts";
 import type { Context } from "./context.ts";
 
 export interface HeldRef {
@@ -19,9 +20,6 @@ export interface Holding extends WorkspaceHistory {
   folder: string | null;
   refs: HeldRef[];
 }
-
-/** The saved parts, from the one that holds the most. */
-const savedParts = ["work", "unfinished", "branch", "index"];
 
 /** Oldest first. */
 export async function readHistory(
@@ -45,7 +43,7 @@ export async function listRefs(git: Git, ...prefixes: string[]): Promise<Map<str
 
 /** The workspace's saved refs, and then its submissions from the latest. */
 export function refsOf({ id, submissions }: WorkspaceHistory, refs: Map<string, string>): string[] {
-  const prefix = `refs/muster/saved/${id}/`;
+  const prefix = `${savedRefsOf(id)}/`;
   const wanted = new Set([
     ...savedParts.map((part) => prefix + part),
     ...[...refs.keys()].filter((name) => name.startsWith(prefix)),

@@ -48,24 +48,25 @@ export class RelayLink {
   ): Promise<OutputOf<Name>> {
     const idempotencyKey = keyed.includes(name) ? newId("call") : undefined;
 
-    return this.persist(({ url, token }, signal) => {
-      const client = new MusterClient({ url, token: this.#runnerToken ?? token, project: options.project });
-      return client.call(name, input, { idempotencyKey, repeatable: true, signal });
-    }, options.signal);
+    return this.withClient(
+      (client, signal) => client.call(name, input, { idempotencyKey, repeatable: true, signal }),
+      options,
+    );
   }
 
   /** `open` is called again for every try. */
   upload(name: string, size: number, open: () => Content, options: LinkOptions): Promise<ArtifactView> {
-    return this.persist(({ url, token }, signal) => {
-      const client = new MusterClient({ url, token: this.#runnerToken ?? token, project: options.project });
-      return client.upload({ name }, open(), { size, signal });
-    }, options.signal);
+    return this.withClient((client, signal) => client.upload({ name }, open(), { size, signal }), options);
   }
 
-  /** For transfers. `work` is called again for every try. */
-  withClient<Result>(work: (client: MusterClient) => Promise<Result>, options: LinkOptions): Promise<Result> {
+  /** `work` is called again for every try. */
+  withClient<Result>(
+    work: (client: MusterClient, signal: AbortSignal) => Promise<Result>,
+    options: LinkOptions,
+  ): Promise<Result> {
     return this.persist(
-      ({ url, token }) => work(new MusterClient({ url, token: this.#runnerToken ?? token, project: options.project })),
+      ({ url, token }, signal) =>
+        work(new MusterClient({ url, token: this.#runnerToken ?? token, project: options.project }), signal),
       options.signal,
     );
   }

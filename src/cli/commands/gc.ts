@@ -7,6 +7,7 @@ import { findRunning } from "../../local/services.ts";
 import { findFolder } from "../../local/workspace-folder.ts";
 import { MusterError } from "../../protocol/errors.ts";
 import type { WorkspaceHistory } from "../../protocol/operations/workspace-upkeep.ts";
+import { savedRefOf } from "../../protocol/saved-refs.ts";
 import { count } from "../../protocol/text.ts";
 import type { Context } from "../context.ts";
 import { findLanded, type HeldRef, type Holding, listHoldings, listRefs, readHistory, whyKept } from "../holdings.ts";
@@ -62,7 +63,7 @@ async function busyBranches({ home }: Context, { git }: Checkout): Promise<Set<s
 
 function needlessRefs({ id, refs }: Holding, isDiscarded: boolean): HeldRef[] {
   // Commits that were put on the agent's branch after it stopped are somebody else's work.
-  const savedTip = refs.find(({ name }) => name === `refs/muster/saved/${id}/branch`)?.commit;
+  const savedTip = refs.find(({ name }) => name === savedRefOf(id, "branch"))?.commit;
   const isOwn = ({ name, commit }: HeldRef): boolean => name.startsWith("refs/muster/") || commit === savedTip;
   return refs.filter((ref) => ref.landed || (isDiscarded && isOwn(ref)));
 }

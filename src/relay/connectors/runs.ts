@@ -8,13 +8,12 @@ import { newId } from "../../protocol/ids.ts";
 import { relayName } from "../../protocol/mail.ts";
 import type { ParsedInputOf } from "../../protocol/operations/index.ts";
 import { asText } from "../../protocol/templates.ts";
-import { clip, count } from "../../protocol/text.ts";
+import { count } from "../../protocol/text.ts";
 import { getAgent } from "../agents/index.ts";
 import type { JobContext } from "../job.ts";
 import { person, sendOnBehalf } from "../mail/index.ts";
-import { createPlan } from "../plans/index.ts";
 import { type CommandEnds, getRunnerFor, issueCommand, withdrawCommands } from "../runners/index.ts";
-import { releaseEnvironment } from "../schedules/index.ts";
+import { dropPreparedRun, startPreparedRun } from "../schedules/index.ts";
 import type { Transaction } from "../store/store.ts";
 import type { ConnectorRow, ConnectorRunRow } from "../store/tables.ts";
 import { type Database, fromJson, toTimestamp } from "../store/tables.ts";
@@ -123,30 +122,16 @@ export async function giveUpSlowRuns({ db, hasElapsed, write }: JobContext): Pro
 }
 
 export const connectorCommandEnds: CommandEnds<"connector.prepare"> = {
-  async "connector.prepare"(tx, planId, end, { origin, environmentId, work }) {
+  async "connector.prepare"(tx, planId, end, input) {
     const run = await findRun(tx.db, planId);
     if (run?.state !== "starting" || end.outcome !== "prepared") {
-      const command = tx.db.selectFrom("commands").select("runnerId").where("ownerId", "=", planId);
-      await releaseEnvironment(tx, (await command.executeTakeFirstOrThrow()).runnerId, environmentId);
-
-      const reason = end.outcome === "error" ? clip(end.reason, 4000) : "It was called off.";
+      const reason = await dropPreparedRun(tx, planId, input, end);
       if (run?.state === "starting") await failRun(tx, run, reason);
       return;
     }
 
     const { connectorId, runnerId, workflow } = run;
-    const { config, plan } = end;
-    const { repositoryId } = origin;
-    await createPlan(tx, {
-      id: planId,
-      repositoryId,
-      runnerId,
-      environmentId,
-      config,
-      plan,
-      repositories: end.repositories,
-      inputs: work.inputs,
-    });
+    await startPreparedRun(tx, runnerId, input, end);
     await tx.db.updateTable("connectorRuns").set({ state: "started" }).where("id", "=", planId).execute();
 
     const { name } = await getAgent(tx.db, connectorId);

@@ -1,6 +1,7 @@
 // The last saved state of each workspace that is away from its home.
 
 import { MusterError } from "../../protocol/errors.ts";
+import { savedRefOf, savedRefsOf } from "../../protocol/saved-refs.ts";
 import { getSpawned, type Spawned, updateWorkspace } from "../agents/index.ts";
 import type { Handlers } from "../call.ts";
 import { askRunner, getRunner } from "../runners/index.ts";
@@ -12,15 +13,11 @@ import { addRef, deliver } from "./sent-refs.ts";
 
 type Named = Pick<WorkspaceRow, "id" | "repositoryId">;
 
-function refOf({ id }: Named, part: "checkpoint" | "checkpoint-unfinished"): string {
-  return `refs/muster/saved/${id}/${part}`;
-}
-
 function heldRefs(db: Database, workspace: Named) {
   return db
     .selectFrom("sentRefs")
     .where((row) => row.and({ repositoryId: workspace.repositoryId, state: "held" }))
-    .where("name", "in", [refOf(workspace, "checkpoint"), refOf(workspace, "checkpoint-unfinished")]);
+    .where("name", "in", [savedRefOf(workspace.id, "checkpoint"), savedRefOf(workspace.id, "checkpoint-unfinished")]);
 }
 
 async function dropCheckpoint({ db }: Transaction, workspace: Named): Promise<void> {
@@ -31,19 +28,19 @@ async function dropCheckpoint({ db }: Transaction, workspace: Named): Promise<vo
 export async function deliverCheckpoint(tx: Transaction, workspace: WorkspaceRow): Promise<string[]> {
   const { checkpoint, base, landed } = workspace;
   const held = await heldRefs(tx.db, workspace).selectAll().execute();
-  const unfinished = held.find(({ name }) => name === refOf(workspace, "checkpoint-unfinished"));
+  const unfinished = held.find(({ name }) => name === savedRefOf(workspace.id, "checkpoint-unfinished"));
   if (unfinished) await deliver(tx, unfinished);
 
   const isNew = checkpoint !== null && checkpoint !== base && checkpoint !== landed;
   if (isNew) {
     // One that is not held was handed in, and has a bundle under that name.
     const bundleId = held.find(({ commit }) => commit === checkpoint)?.bundleId ?? null;
-    const ref = { name: refOf(workspace, "checkpoint"), commit: checkpoint, bundleId };
+    const ref = { name: savedRefOf(workspace.id, "checkpoint"), commit: checkpoint, bundleId };
     await addRef(tx, fromJson(workspace.site), { ...ref, state: "due" });
   }
 
   await dropCheckpoint(tx, workspace);
-  return [...(isNew ? [refOf(workspace, "checkpoint")] : []), ...(unfinished ? [unfinished.name] : [])];
+  return [...(isNew ? [savedRefOf(workspace.id, "checkpoint")] : []), ...(unfinished ? [unfinished.name] : [])];
 }
 
 /** For a workspace that has stopped. Its checkpoint stands in for work that its runner could not send. */
@@ -76,7 +73,7 @@ async function isSaved(db: Database, projectId: string, workspaceId: string): Pr
     .selectFrom("sentRefs")
     .select(["name", "problem"])
     .where((row) => row.and({ repositoryId: workspace.repositoryId, state: "due" }))
-    .where("name", "like", `refs/muster/saved/${workspaceId}/%`)
+    .where("name", "like", `${savedRefsOf(workspaceId)}/%`)
     .execute();
   const failed = due.find(({ problem }) => problem !== null);
   if (failed) throw new MusterError("wrong_state", `The earlier attempt's work has not arrived. ${failed.problem}`);
@@ -95,10 +92,10 @@ export const checkpointHandlers: Handlers<"checkpoints.save" | "workspaces.saved
       }
 
       await dropCheckpoint(tx, workspace);
-      await addRef(tx, site, { name: refOf(workspace, "checkpoint"), commit, bundleId, state: "held" });
+      await addRef(tx, site, { name: savedRefOf(workspace.id, "checkpoint"), commit, bundleId, state: "held" });
       if (unfinished) {
         await addRef(tx, site, {
-          name: refOf(workspace, "checkpoint-unfinished"),
+          name: savedRefOf(workspace.id, "checkpoint-unfinished"),
           commit: unfinished,
           bundleId,
           state: "held",

@@ -5,6 +5,7 @@
 import type { Site } from "../../protocol/commands.ts";
 import { newId } from "../../protocol/ids.ts";
 import { relayName } from "../../protocol/mail.ts";
+import { savedRefsRoot } from "../../protocol/saved-refs.ts";
 import type { Handlers } from "../call.ts";
 import type { JobContext } from "../job.ts";
 import { person, sendOnBehalf } from "../mail/index.ts";
@@ -86,7 +87,7 @@ export const sentRefHandlers: Handlers<"refs.send"> = {
 /** Its task names a ref that `muster rescue` will not find. The queue tells of work that was handed in. */
 async function reportUndelivered(tx: Transaction, id: string, reason: string): Promise<void> {
   const ref = await tx.db.selectFrom("sentRefs").select(["name", "problem"]).where("id", "=", id).executeTakeFirst();
-  if (ref?.problem !== null || !ref.name.startsWith("refs/muster/saved/")) return;
+  if (ref?.problem !== null || !ref.name.startsWith(`${savedRefsRoot}/`)) return;
 
   const text = `${ref.name} could not be written at its repository's home. ${reason}`;
   await sendOnBehalf(

@@ -6,8 +6,9 @@ import type { scheduleOperations } from "../../protocol/operations/schedules.ts"
 import type { Handlers } from "../call.ts";
 import { getRunnerFor } from "../runners/index.ts";
 import { type ScheduleRow, toJson } from "../store/tables.ts";
+import { releaseEnvironment } from "./prepared-run.ts";
 import { findOverlap, findSchedule, getSchedule, listRuns, viewSchedule } from "./queries.ts";
-import { beginRun, releaseEnvironment, withdrawComplaint } from "./runs.ts";
+import { beginRun, withdrawComplaint } from "./runs.ts";
 
 export const scheduleHandlers: Handlers<keyof typeof scheduleOperations> = {
   "schedules.add": (call, { catchUp, work, environmentId = null, ...given }) =>

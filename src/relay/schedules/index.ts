@@ -1,4 +1,5 @@
 export { runDueSchedules } from "./due.ts";
 export { scheduleHandlers } from "./handlers.ts";
+export { dropPreparedRun, releaseEnvironment, startPreparedRun } from "./prepared-run.ts";
 export { listMissedRuns } from "./queries.ts";
-export { releaseEnvironment, scheduleCommandEnds, scheduleReactions } from "./runs.ts";
+export { scheduleCommandEnds, scheduleReactions } from "./runs.ts";

@@ -3,13 +3,13 @@
 import { newEnvironmentId } from "../../protocol/environments.ts";
 import { newId } from "../../protocol/ids.ts";
 import { relayName } from "../../protocol/mail.ts";
-import { clip, paragraphs } from "../../protocol/text.ts";
+import { paragraphs } from "../../protocol/text.ts";
 import { person, sendOnBehalf } from "../mail/index.ts";
-import { createPlan } from "../plans/index.ts";
 import { openRequest, withdrawRequests } from "../requests/index.ts";
 import { type CommandEnds, issueCommand } from "../runners/index.ts";
 import type { Reactions, Transaction } from "../store/store.ts";
 import { fromJson, type ScheduleRow, type ScheduleRunRow } from "../store/tables.ts";
+import { dropPreparedRun, startPreparedRun } from "./prepared-run.ts";
 import { findOverlap, findSchedule, listRuns } from "./queries.ts";
 
 const keptWithoutPlan = 100;
@@ -45,10 +45,6 @@ async function updateRun({ db }: Transaction, runId: string, change: Partial<Sch
 
 export async function withdrawComplaint(tx: Transaction, { requestId }: ScheduleRow): Promise<void> {
   if (requestId !== null) await withdrawRequests(tx, { id: requestId });
-}
-
-export function releaseEnvironment(tx: Transaction, runnerId: string, environmentId: string): Promise<unknown> {
-  return issueCommand(tx, "plan.release", { runnerId, ownerId: environmentId }, { environmentIds: [environmentId] });
 }
 
 /** The caller has checked for an overlap. Returns the run's id. */
@@ -113,29 +109,17 @@ export async function scheduleOfStartingRun({ db }: Transaction, runId: string):
 }
 
 export const scheduleCommandEnds: CommandEnds<"schedule.prepare"> = {
-  async "schedule.prepare"(tx, runId, end, { planId, environmentId, work }) {
+  async "schedule.prepare"(tx, runId, end, input) {
     const schedule = await scheduleOfStartingRun(tx, runId);
     if (!schedule || end.outcome !== "prepared") {
-      const command = tx.db.selectFrom("commands").select("runnerId").where("ownerId", "=", runId);
-      await releaseEnvironment(tx, (await command.executeTakeFirstOrThrow()).runnerId, environmentId);
-
-      const reason = end.outcome === "error" ? clip(end.reason, 4000) : "It was called off.";
+      const reason = await dropPreparedRun(tx, runId, input, end);
       if (schedule) await failRun(tx, schedule, runId, reason);
       return;
     }
 
-    const { name, repositoryId, runnerId } = schedule;
-    const { config, plan } = end;
-    await createPlan(tx, {
-      id: planId,
-      repositoryId,
-      runnerId,
-      environmentId,
-      config,
-      plan,
-      repositories: end.repositories,
-      inputs: work.inputs,
-    });
+    const { name, runnerId } = schedule;
+    const { planId } = input;
+    await startPreparedRun(tx, runnerId, input, end);
     await updateRun(tx, runId, { state: "started", planId });
     await withdrawComplaint(tx, schedule);
     tx.emit("schedule.started", { planId }, { name });

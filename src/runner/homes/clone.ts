@@ -7,6 +7,7 @@ import type { Site } from "../../protocol/commands.ts";
 import { MusterError } from "../../protocol/errors.ts";
 import { homeBranchOf } from "../../protocol/plan-repositories.ts";
 import { sentRef } from "../../protocol/remote-commands.ts";
+import { savedRefsRoot } from "../../protocol/saved-refs.ts";
 import { type Executor, type Job, openRepository, type Repository } from "../job.ts";
 import { askHome, unlessHomeIsAway } from "../remote/ask-home.ts";
 import { takeBundle } from "../remote/bundles.ts";
@@ -35,7 +36,7 @@ async function listHeld(git: Git): Promise<string[]> {
 /** All saved work, and the newest of what was handed in: most of that has landed, and is there only for `gc` to drop. */
 export async function listWorkRefs(git: Git): Promise<Record<string, string>> {
   const listing = ["for-each-ref", "--sort=-committerdate", "--format=%(refname) %(objectname)"];
-  const saved = await git.run([...listing, "refs/muster/saved"]);
+  const saved = await git.run([...listing, savedRefsRoot]);
   const pinned = await git.run([...listing, `--count=${mostPinned}`, "refs/muster/submissions", "refs/muster/offered"]);
   const pairs = linesOf(`${saved}\n${pinned}`).map((line) => line.split(" "));
   return Object.fromEntries(pairs.filter(([name]) => sentRef.safeParse(name).success));

@@ -2,9 +2,9 @@
 
 import { branchRef } from "../../local/git.ts";
 import { MusterError } from "../../protocol/errors.ts";
+import { savedRefOf } from "../../protocol/saved-refs.ts";
 import { type Executor, openRepository } from "../job.ts";
 import { publishNamedBranch } from "../sandbox/private-repository.ts";
-import { savedRefOf } from "../workspaces/record.ts";
 import { publishRefs } from "./publish.ts";
 
 export const sendBranch: Executor<"branch.send"> = async (job, { site, workspaceId, branch }) => {

@@ -1,16 +1,15 @@
 // Work that is saved in a mirror goes home, where the person can find it.
 
+import { savedParts, savedRefOf } from "../../protocol/saved-refs.ts";
 import { shortCommit } from "../../protocol/text.ts";
 import type { Job, Repository } from "../job.ts";
-import { savedRefOf, type WorkspaceRecord } from "../workspaces/record.ts";
+import type { WorkspaceRecord } from "../workspaces/record.ts";
 import { deleteRefs, writeRefs } from "./mirror.ts";
 import { publishRefs, type Ref } from "./publish.ts";
 
-const parts = ["work", "unfinished", "branch", "index"] as const;
-
 async function listSaved({ git }: Repository, workspaceId: string): Promise<Ref[]> {
   const refs: Ref[] = [];
-  for (const part of parts) {
+  for (const part of savedParts) {
     const commit = await git.commitOf(savedRefOf(workspaceId, part));
     if (commit) refs.push({ name: savedRefOf(workspaceId, part), commit });
   }

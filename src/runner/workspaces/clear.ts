@@ -3,10 +3,11 @@
 import { rmdir } from "node:fs/promises";
 import { dirname } from "node:path";
 import { branchRef, type Git } from "../../local/git.ts";
+import { savedParts, savedRefOf } from "../../protocol/saved-refs.ts";
 import { shortCommit } from "../../protocol/text.ts";
 import { type Executor, openRepository } from "../job.ts";
 import { deleteRefs } from "../remote/mirror.ts";
-import { findWorkspace, recordWorkspace, savedRefOf } from "./record.ts";
+import { findWorkspace, recordWorkspace } from "./record.ts";
 import { retireWorkspace } from "./retire.ts";
 import { retireScratch } from "./scratch.ts";
 import { listWorktrees, removeWorktree } from "./worktrees.ts";
@@ -17,13 +18,11 @@ interface Copy {
   commit: string;
 }
 
-const parts = ["work", "unfinished", "branch", "index"] as const;
-
 /** The folder may have changed since it was saved, and saving it again would then replace the only copy. */
 async function copySavedRefs(git: Git, workspaceId: string): Promise<Copy[]> {
   const copies: Copy[] = [];
 
-  for (const part of parts) {
+  for (const part of savedParts) {
     const of = savedRefOf(workspaceId, part);
     const commit = await git.commitOf(of);
     if (!commit) continue;
@@ -63,7 +62,10 @@ export const clearWorkspace: Executor<"workspace.clear"> = async (job, { discard
   await rmdir(dirname(record.path)).catch(() => {});
   // `muster gc` drops the refs at the home, and cannot reach these.
   if (repository.isMirror) {
-    await deleteRefs(repository, [branchRef(record.branch), ...parts.map((part) => savedRefOf(workspaceId, part))]);
+    await deleteRefs(repository, [
+      branchRef(record.branch),
+      ...savedParts.map((part) => savedRefOf(workspaceId, part)),
+    ]);
   }
   return { ...result, keptBecause: null };
 };

@@ -2,8 +2,9 @@
 
 import type { Home } from "../../local/home.ts";
 import { MusterError } from "../../protocol/errors.ts";
+import { savedRefOf } from "../../protocol/saved-refs.ts";
 import { type Repository, targetCommit } from "../job.ts";
-import { findWorkspace, savedRefOf } from "./record.ts";
+import { findWorkspace } from "./record.ts";
 
 interface EarlierWork {
   base: string;

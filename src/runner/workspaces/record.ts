@@ -55,10 +55,3 @@ export function getWorkspace(home: Home, id: string): WorkspaceRecord {
 export function recordWorkspace(home: Home, id: string, record: WorkspaceRecord): void {
   writeRecord(home.record("workspaces", id), record);
 }
-
-export function savedRefOf(
-  workspaceId: string,
-  part: "work" | "branch" | "index" | "unfinished" | "checkpoint" | "checkpoint-unfinished" | "shared-branch",
-): string {
-  return `refs/muster/saved/${workspaceId}/${part}`;
-}

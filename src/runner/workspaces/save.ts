@@ -4,11 +4,12 @@ import { existsSync } from "node:fs";
 import { branchRef, type Git } from "../../local/git.ts";
 import { bringOut } from "../../local/sandbox/bring-out.ts";
 import { onIndexCopy, stageWork, unfinishedOperation, unstage } from "../../local/staging.ts";
+import { type SavedPart, savedParts, savedRefOf } from "../../protocol/saved-refs.ts";
 import { type Repository, targetRef } from "../job.ts";
 import { publishBranch } from "../sandbox/private-repository.ts";
-import { savedRefOf, type WorkspaceRecord } from "./record.ts";
+import type { WorkspaceRecord } from "./record.ts";
 
-type Parts = Partial<Record<Parameters<typeof savedRefOf>[1], string>>;
+type Parts = Partial<Record<SavedPart, string>>;
 
 /** Whether a commit adds nothing to what has landed. A squash hides that from git, so the record is asked too. */
 export async function hasLanded(repository: Repository, commit: string, landed: string | null): Promise<boolean> {
@@ -78,7 +79,7 @@ export async function saveWork(
   const parts = await snapshotWork(repository, record);
 
   const saved: string[] = [];
-  for (const part of ["work", "unfinished", "branch", "index"] as const) {
+  for (const part of savedParts) {
     const commit = parts[part];
     if (commit === undefined || (await hasLanded(repository, commit, landed))) continue;
 

@@ -5,6 +5,7 @@ import { readIfPresent } from "../../local/files.ts";
 import type { Git } from "../../local/git.ts";
 import { fetchingFrom } from "../../local/sandbox/bring-out.ts";
 import { nestedRepositories, stagedChanges, uncommittedFiles } from "../../local/staging.ts";
+import { savedRefsOf } from "../../protocol/saved-refs.ts";
 import { listSome, shortCommit } from "../../protocol/text.ts";
 import type { Repository } from "../job.ts";
 import {
@@ -117,8 +118,7 @@ export async function saveSubmodules(
   for (const submodule of submodules) {
     const { path, store } = submodule;
     const commits = await ownCommits(submodule);
-    if (store && commits.length > 0)
-      await copyToStore(repository, submodule, store, commits, `refs/muster/saved/${workspaceId}`);
+    if (store && commits.length > 0) await copyToStore(repository, submodule, store, commits, savedRefsOf(workspaceId));
     if ((!store && commits.length > 0) || (await editsIn(submodule, leftBySetup)).length > 0) unsaved.push(path);
   }
 
