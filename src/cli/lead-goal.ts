@@ -12,6 +12,7 @@ import type { Context } from "./context.ts";
 import { plain } from "./output.ts";
 import { sandboxOfFlags } from "./sandbox-flags.ts";
 import { startServices } from "./services.ts";
+import { describeGate } from "./show-plan.ts";
 import type { PlanFlags } from "./start-plan.ts";
 import { lacksQuotes } from "./stray-arguments.ts";
 
@@ -62,9 +63,9 @@ export async function leadGoal(
     () => true,
   );
 
-  const { bold, yellow } = context.out.colors;
+  const { bold } = context.out.colors;
   const plan = await context.client.call("plans.get", { planId });
-  const check = plan.gate === null ? yellow("with no gate") : `through the gate: ${plain(plan.gate)}`;
+  const check = describeGate(plan.gate, context.out.colors);
   context.out.progress(`${bold(planId)}: ${lead} is making a plan for ${plain(plan.target)}, ${check}`);
   return planId;
 }

@@ -136,3 +136,7 @@ export function planLines(view: PlanView, colors: Colors): string[] {
     ...(view.requests.length > 0 ? [howToAnswer] : []),
   ];
 }
+
+export function describeGate(gate: string | null, { yellow }: Colors): string {
+  return gate === null ? yellow("with no gate") : `through the gate: ${plain(gate)}`;
+}

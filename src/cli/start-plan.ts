@@ -26,6 +26,7 @@ import { providersElsewhere } from "./providers-elsewhere.ts";
 import { parseInputs } from "./read-plan.ts";
 import { type SandboxFlags, sandboxOfFlags } from "./sandbox-flags.ts";
 import { startServices } from "./services.ts";
+import { describeGate } from "./show-plan.ts";
 
 export interface PlanFlags extends ConfigFlags, SandboxFlags {
   provider?: string | undefined;
@@ -137,7 +138,7 @@ export async function startPlan(
   for (const repository of view?.repositories ?? [{ ...config, repositoryId }]) {
     const tasks =
       view?.tasks.filter((task) => (task.repositoryId ?? repositoryId) === repository.repositoryId) ?? plan.tasks;
-    const gate = repository.gate === null ? yellow("with no gate") : `through the gate: ${plain(repository.gate)}`;
+    const gate = describeGate(repository.gate, out.colors);
     if (tasks.length > 0)
       out.progress(`${bold(id)}: ${count(tasks.length, "task")} for ${plain(describeTarget(repository))}, ${gate}`);
   }

@@ -10,6 +10,7 @@ import { plain } from "../output.ts";
 import { readWords } from "../read-words.ts";
 import { startServices } from "../services.ts";
 import { gitOf, readDiff } from "../show-diff.ts";
+import { describeGate } from "../show-plan.ts";
 import { withSavedEnvironment } from "../start-plan.ts";
 
 const longestDiff = limits.promptCharacters / 2;
@@ -33,8 +34,8 @@ export default async function followup(
     context.client.call("plans.followUp", { ...input, environmentId }, { idempotencyKey }),
   );
 
-  const { bold, yellow } = context.out.colors;
-  const gate = repository.gate === null ? yellow("with no gate") : `through the gate: ${plain(repository.gate)}`;
+  const { bold } = context.out.colors;
+  const gate = describeGate(repository.gate, context.out.colors);
   context.out.progress(
     `${bold(plan.id)}: ${taskId} follows up ${task.id} on ${plain(describeTarget(repository))}, ${gate}`,
   );

@@ -3,12 +3,12 @@ import { readRepositoryConfig } from "../../local/pin-config.ts";
 import { repositoryIdOf } from "../../local/repositories.ts";
 import { findRunning, lastRecord } from "../../local/services.ts";
 import { MusterError } from "../../protocol/errors.ts";
-import { suggest } from "../../protocol/suggest.ts";
 import { count, listSome, shortCommit } from "../../protocol/text.ts";
 import type { QueueView, SubmissionView } from "../../protocol/views.ts";
 import type { Context } from "../context.ts";
 import { currentRepositoryId } from "../find-plan.ts";
 import { type Colors, indent, plain, table } from "../output.ts";
+import { pickWaiting } from "../pick-waiting.ts";
 import { startServices } from "../services.ts";
 import { describeAway, timeTaken } from "../show-plan.ts";
 import { cancelPlan } from "./cancel.ts";
@@ -83,20 +83,7 @@ async function resume(context: Context, flags: QueueFlags): Promise<void> {
 
 async function findWaiting(context: Context, name: string, flags: QueueFlags): Promise<SubmissionView> {
   const waiting = (await listQueues(context, flags)).flatMap(({ submissions }) => submissions);
-  const [found, ...others] = waiting.filter(({ id, taskId }) => id === name || taskId === name);
-
-  if (!found) {
-    const tasks = waiting.flatMap(({ taskId }) => taskId ?? []);
-    const hint = tasks.length > 0 ? suggest(name, tasks) : "Nothing is waiting to land.";
-    throw new MusterError("not_found", `"${name}" is not in the queue.`, hint);
-  }
-  if (others.length === 0) return found;
-  const choices = listSome([found, ...others].map(({ id, planId }) => `${id} (${planId})`));
-  throw new MusterError(
-    "invalid_input",
-    `Several plans have a task "${name}" in the queue.`,
-    `Name one of ${choices}.`,
-  );
+  return pickWaiting(waiting, name, { place: "in the queue", ifEmpty: "Nothing is waiting to land." });
 }
 
 export default async function queue(context: Context, [action, name]: string[], flags: QueueFlags): Promise<undefined> {

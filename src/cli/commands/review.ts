@@ -2,13 +2,13 @@ import { createInterface } from "node:readline/promises";
 import { forkPoint } from "../../local/work-change.ts";
 import { MusterError } from "../../protocol/errors.ts";
 import { repositoryOfTask } from "../../protocol/plan-repositories.ts";
-import { suggest } from "../../protocol/suggest.ts";
-import { listSome, shortCommit } from "../../protocol/text.ts";
+import { shortCommit } from "../../protocol/text.ts";
 import type { RequestView } from "../../protocol/views.ts";
 import { fetchWork } from "../clones/fetch-landed.ts";
 import type { Context } from "../context.ts";
 import { currentRepositoryId } from "../find-plan.ts";
 import { type Answer, askAtTerminal } from "../follow/inline-answers.ts";
+import { pickWaiting } from "../pick-waiting.ts";
 import { diffLines, gitOf, readDiff } from "../show-diff.ts";
 import { requestLines } from "../show-plan.ts";
 
@@ -38,19 +38,6 @@ async function listReviews(context: Context): Promise<Review[]> {
       reviews.push({ ...request, planId, taskId, commit, repositoryId });
   }
   return reviews;
-}
-
-function choose(reviews: Review[], name: string): Review {
-  const [found, ...others] = reviews.filter(({ id, taskId }) => id === name || taskId === name);
-  if (!found) {
-    const tasks = reviews.map(({ taskId }) => taskId);
-    const hint = tasks.length > 0 ? suggest(name, tasks) : "Nothing is waiting for it.";
-    throw new MusterError("not_found", `"${name}" is not waiting for your review.`, hint);
-  }
-
-  if (others.length === 0) return found;
-  const choices = listSome([found, ...others].map(({ id, planId }) => `${id} (${planId})`));
-  throw new MusterError("invalid_input", `Several plans have a task "${name}" in review.`, `Name one of ${choices}.`);
 }
 
 function answerIn({ approve, reject, changes }: ReviewFlags): Answer | undefined {
@@ -133,6 +120,9 @@ export default async function review(context: Context, [name]: string[], flags: 
     return;
   }
 
-  const chosen = choose(reviews, name);
+  const chosen = pickWaiting(reviews, name, {
+    place: "waiting for your review",
+    ifEmpty: "Nothing is waiting for it.",
+  });
   await (answer ? judge(context, chosen, answer) : show(context, chosen, name));
 }

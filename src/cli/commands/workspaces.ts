@@ -1,6 +1,6 @@
-import bytes from "bytes";
 import { openCheckout } from "../../local/checkout.ts";
 import { sizeOf } from "../../local/workspace-folder.ts";
+import { formatBytes } from "../../protocol/settings.ts";
 import { count } from "../../protocol/text.ts";
 import type { Context } from "../context.ts";
 import { listHoldings, whyKept } from "../holdings.ts";
@@ -20,7 +20,7 @@ export default async function workspaces(context: Context): Promise<undefined> {
     id,
     task ?? agent,
     status,
-    folder ? (bytes(sizeBytes) ?? "") : "-",
+    folder ? formatBytes(sizeBytes) : "-",
     kept,
     out.colors.dim(plain(detail)),
   ]);
