@@ -6,7 +6,6 @@ export type LoadPage = () => Promise<{ default: ComponentType }>;
 
 const plan: LoadPage = () => import("./pages/plan/plan.tsx");
 
-/** A section of the navigation shows once its path is here. */
 export const routes: Record<string, LoadPage> = {
   "/": () => import("./pages/home/home.tsx"),
   "/requests/$requestId": () => import("./pages/request/request.tsx"),

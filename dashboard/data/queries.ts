@@ -2,7 +2,7 @@
 
 import { keepPreviousData, QueryClient, type UseQueryResult, useMutation, useQuery } from "@tanstack/react-query";
 import { explain, hasCode } from "../../src/protocol/errors.ts";
-import type { MusterEvent } from "../../src/protocol/events.ts";
+import type { EventType, MusterEvent } from "../../src/protocol/events.ts";
 import type { InputOf, OperationName, OutputOf } from "../../src/protocol/operations/index.ts";
 import { toast } from "../ui/toast.tsx";
 import { call } from "./api.ts";
@@ -34,6 +34,13 @@ export interface Action<Name extends OperationName> {
 export const queryClient = new QueryClient({
   defaultOptions: { queries: { networkMode: "always", retry: false }, mutations: { networkMode: "always" } },
 });
+
+type Topic<Type = EventType> = Type extends `${infer Start}.${string}` ? `${Start}.` : never;
+
+/** For `staleOn`. It matches these events, and for a topic such as "plan." all of its events. */
+export function anyOf(...names: (EventType | Topic)[]): (event: MusterEvent) => boolean {
+  return ({ type }) => names.some((name) => (name.endsWith(".") ? type.startsWith(name) : type === name));
+}
 
 export function useRead<Name extends OperationName>(
   name: Name,

@@ -1,8 +1,10 @@
 import { useNavigate } from "@tanstack/react-router";
+import { Plus } from "lucide-react";
 import { type ReactNode, type SubmitEvent, useState } from "react";
 import { explain } from "../../src/protocol/errors.ts";
 import type { OutputOf } from "../../src/protocol/operations/index.ts";
 import { useAction, useRead } from "../data/queries.ts";
+import { caller } from "../data/session.ts";
 import { signal, useSignal } from "../data/signal.ts";
 import { links } from "../links.ts";
 import { Button } from "../ui/button.tsx";
@@ -95,6 +97,16 @@ export function StartTask(): ReactNode {
   // Each read is a question to every runner.
   const query = useRead("repositories.list", {}, { staleOn: () => false });
   return <Loaded query={query}>{(data) => <Form {...data} />}</Loaded>;
+}
+
+export function StartTaskButton(): ReactNode {
+  if (!caller.canWrite) return null;
+
+  return (
+    <Button kind="primary" icon={Plus} onClick={() => isStartingTask.set(true)}>
+      Start a task
+    </Button>
+  );
 }
 
 export function StartTaskDialog(): ReactNode {

@@ -9,7 +9,6 @@ import {
   Workflow,
 } from "lucide-react";
 import { type Address, links } from "../links.ts";
-import { routes } from "../routes.ts";
 
 interface NavigationSection {
   label: string;
@@ -27,4 +26,4 @@ export const sections: NavigationSection[] = [
   { label: "Chat", link: links.chat(), icon: MessagesSquare, key: "c" },
   { label: "Usage", link: links.usage(), icon: ChartNoAxesColumn, key: "u" },
   { label: "Fleet", link: links.fleet(), icon: Server, key: "f" },
-].filter(({ link }) => link.to in routes);
+];

@@ -4,7 +4,7 @@ import { Link, Outlet, useLocation, useNavigate } from "@tanstack/react-router";
 import { ChevronsUpDown, Search, Settings2, Unplug } from "lucide-react";
 import { type ReactNode, useEffect, useRef, useState } from "react";
 import { isAway } from "../data/live.ts";
-import { useRead } from "../data/queries.ts";
+import { anyOf, useRead } from "../data/queries.ts";
 import { caller } from "../data/session.ts";
 import { useSignal } from "../data/signal.ts";
 import icon from "../icon.svg";
@@ -62,13 +62,9 @@ export function Shell(): ReactNode {
   const lastPath = useRef(path);
   const [isSearching, setSearching] = useState(false);
   const title = useSignal(pageTitle);
-  const waiting = useRead("requests.list", {}, { staleOn: ({ type }) => type.startsWith("request.") }).data?.requests
-    .length;
-  const unread = useRead(
-    "inbox.unread",
-    {},
-    { enabled: caller.canWrite, staleOn: ({ type }) => /^(message|delivery)\./.test(type) },
-  ).data?.unread;
+  const waiting = useRead("requests.list", {}, { staleOn: anyOf("request.") }).data?.requests.length;
+  const unread = useRead("inbox.unread", {}, { enabled: caller.canWrite, staleOn: anyOf("message.", "delivery.") }).data
+    ?.unread;
 
   useEffect(() => {
     document.title = `${waiting ? `(${waiting}) ` : ""}${title} · Muster`;

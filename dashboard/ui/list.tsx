@@ -2,6 +2,7 @@ import { Link } from "@tanstack/react-router";
 import type { ReactNode } from "react";
 import type { Address } from "../links.ts";
 import styles from "./list.module.css";
+import { Muted } from "./text.tsx";
 
 /** A card of `Row`s. Past a few hundred, use `LongList`. */
 export function List({ children }: { children: ReactNode }): ReactNode {
@@ -38,6 +39,11 @@ export function Row({ title, icon, about, link, children }: RowProps): ReactNode
       {children && <div className={styles.end}>{children}</div>}
     </div>
   );
+}
+
+/** The last row of a list that is cut short. Nothing, if no item is left out. */
+export function More({ amount }: { amount: number }): ReactNode {
+  return amount > 0 && <Row title={<Muted>and {amount} more</Muted>} />;
 }
 
 export interface Column<Item> {

@@ -54,7 +54,7 @@ const looks: Record<Status, Look> = {
   cancelled: over, skipped: over, stopped: over, abandoned: over, unchanged: over, expired: over, withdrawn: over,
 };
 
-function wordsFor(status: Status): string {
+export function wordsFor(status: Status): string {
   return status.charAt(0).toUpperCase() + status.slice(1).replace(/[-_]/g, " ");
 }
 

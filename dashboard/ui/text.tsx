@@ -26,6 +26,15 @@ export function formatCount(amount: number): string {
   return compact.format(amount);
 }
 
+export function formatShare(share: number): string {
+  return `${Math.round(share * 100)}%`;
+}
+
+export function formatSize(bytes: number): string {
+  if (bytes < 1024) return `${bytes} B`;
+  return bytes < 2 ** 20 ? `${Math.round(bytes / 1024)} KB` : `${(bytes / 2 ** 20).toFixed(1)} MB`;
+}
+
 function formatOffset(offsetMs: number): string {
   const minutes = Math.trunc(offsetMs / 60_000);
   if (minutes === 0) return "just now";

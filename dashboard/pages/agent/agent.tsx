@@ -4,7 +4,7 @@ import { type ReactNode, useState } from "react";
 import { hasCode } from "../../../src/protocol/errors.ts";
 import { personName } from "../../../src/protocol/mail-names.ts";
 import { count } from "../../../src/protocol/text.ts";
-import { useRead } from "../../data/queries.ts";
+import { anyOf, useRead } from "../../data/queries.ts";
 import { caller } from "../../data/session.ts";
 import { links, useParam } from "../../links.ts";
 import { CannotWrite, Composer, type Way } from "../../parts/composer.tsx";
@@ -73,7 +73,7 @@ function Holdup({ agent: { failure, parked, waitsForSlot } }: { agent: Agent }):
 
 /** Mail is in the transcript only once the agent has been shown it. */
 function WaitingMail({ name }: { name: string }): ReactNode {
-  const { data } = useRead("chats.get", { chat: name }, { staleOn: ({ type }) => /^(message|delivery)\./.test(type) });
+  const { data } = useRead("chats.get", { chat: name }, { staleOn: anyOf("message.", "delivery.") });
   const waiting = data?.messages.filter(({ from, deliveries }) => from === personName && deliveries.queued) ?? [];
   const last = waiting.at(-1);
   if (!last) return null;
@@ -92,9 +92,7 @@ function AgentView({ agent }: { agent: Agent }): ReactNode {
   const control = useControl(agent.id);
   const [isFollowing, onFollowing] = useState(true);
   const [showsDetails, setShowsDetails] = useState(false);
-  const requests =
-    useRead("requests.list", { agentId: agent.id }, { staleOn: ({ type }) => type.startsWith("request.") }).data
-      ?.requests ?? [];
+  const requests = useRead("requests.list", { agentId: agent.id }, { staleOn: anyOf("request.") }).data?.requests ?? [];
   const place = `agent ${agent.name}`;
   const closed = whyNotMail(agent);
   const why = whyNoTranscript(agent);

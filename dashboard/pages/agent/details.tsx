@@ -3,12 +3,12 @@
 import { Link } from "@tanstack/react-router";
 import type { ReactNode } from "react";
 import { count } from "../../../src/protocol/text.ts";
-import { useRead } from "../../data/queries.ts";
+import { anyOf, useRead } from "../../data/queries.ts";
 import { links } from "../../links.ts";
 import { Facts } from "../../parts/facts.tsx";
 import { Cost } from "../../ui/cost.tsx";
 import { StatusIcon } from "../../ui/status.tsx";
-import { Commit, formatCount, Muted, Time, Words } from "../../ui/text.tsx";
+import { Commit, formatCount, formatShare, Muted, Time, Words } from "../../ui/text.tsx";
 import styles from "./agent.module.css";
 import { Driver } from "./driver.tsx";
 import { type Agent, whyNotDrive } from "./refusals.ts";
@@ -32,7 +32,7 @@ function Context({ context }: Pick<Agent, "context">): ReactNode {
 
   const { used, size } = context;
   return (
-    <Group title="Context" figure={size && `${Math.round((used / size) * 100)}%`}>
+    <Group title="Context" figure={size && formatShare(used / size)}>
       <ContextGauge context={context} />
       <Muted>
         {size
@@ -68,7 +68,7 @@ function Spending({ agent: { id, planId, state } }: { agent: Agent }): ReactNode
 }
 
 function Provider({ agent: { id, provider } }: { agent: Agent }): ReactNode {
-  const { data } = useRead("routes.ofAgent", { agentId: id }, { staleOn: ({ type }) => type === "agent.routed" });
+  const { data } = useRead("routes.ofAgent", { agentId: id }, { staleOn: anyOf("agent.routed") });
 
   return (
     <Group title="Provider" figure={provider}>

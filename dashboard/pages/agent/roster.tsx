@@ -2,7 +2,7 @@ import { useNavigate, useSearch } from "@tanstack/react-router";
 import { Bot, CornerDownRight, SearchX } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import type { AgentView } from "../../../src/protocol/views.ts";
-import { useRead } from "../../data/queries.ts";
+import { anyOf, useRead } from "../../data/queries.ts";
 import { links } from "../../links.ts";
 import { Input } from "../../ui/field.tsx";
 import { Row } from "../../ui/list.tsx";
@@ -80,7 +80,7 @@ function Roster({ agents }: { agents: AgentView[] }): ReactNode {
   const navigate = useNavigate();
   const search: { view?: string; filter?: string } = useSearch({ strict: false });
   const [filter, setFilter] = useState(search.filter ?? "");
-  const requests = useRead("requests.list", {}, { staleOn: ({ type }) => type.startsWith("request.") }).data?.requests;
+  const requests = useRead("requests.list", {}, { staleOn: anyOf("request.") }).data?.requests;
   const asking: Asking = new Set(requests?.map(({ agentId }) => agentId));
   const view = views.find(({ id }) => id === search.view) ?? current;
 

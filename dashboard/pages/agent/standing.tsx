@@ -1,8 +1,8 @@
 // How an agent stands, the same on the roster and on its page.
 
 import type { ReactNode } from "react";
-import type { MusterEvent } from "../../../src/protocol/events.ts";
 import type { AgentView } from "../../../src/protocol/views.ts";
+import { anyOf } from "../../data/queries.ts";
 import { Meter } from "../../ui/meter.tsx";
 import type { Status } from "../../ui/status.tsx";
 import { formatCount } from "../../ui/text.tsx";
@@ -12,9 +12,7 @@ export function statusOf({ kind, online, state }: AgentView): Status {
   return state;
 }
 
-export function changesRoster({ type }: MusterEvent): boolean {
-  return /^(agent|turn|control|task|team|workspace|plan)\./.test(type);
-}
+export const changesRoster = anyOf("agent.", "turn.", "control.", "task.", "team.", "workspace.", "plan.");
 
 /** Nothing, if the provider does not say how much fits. */
 export function ContextGauge({ context }: Pick<AgentView, "context">): ReactNode {

@@ -6,18 +6,13 @@ import { explain } from "../../../src/protocol/errors.ts";
 import { download } from "../../data/api.ts";
 import { Button } from "../../ui/button.tsx";
 import { showHidden } from "../../ui/code-block.tsx";
-import { Muted } from "../../ui/text.tsx";
+import { formatSize, Muted } from "../../ui/text.tsx";
 import { toast } from "../../ui/toast.tsx";
 import styles from "./message.module.css";
 
 /** Not SVG: opened in a tab of its own, it is a document of the dashboard's origin. */
 const pictureTypes = /^image\/(png|jpeg|gif|webp|avif)$/;
 const largestPictureBytes = 10 * 2 ** 20;
-
-function formatSize(bytes: number): string {
-  if (bytes < 1024) return `${bytes} B`;
-  return bytes < 2 ** 20 ? `${Math.round(bytes / 1024)} KB` : `${(bytes / 2 ** 20).toFixed(1)} MB`;
-}
 
 function Picture({ id, name, mediaType }: AttachmentView): ReactNode {
   const { data } = useQuery({ queryKey: ["content", id], queryFn: () => download(id), staleTime: "static" });

@@ -1,9 +1,9 @@
-import { Link, useSearch } from "@tanstack/react-router";
+import { Link } from "@tanstack/react-router";
 import { ChevronLeft, MessagesSquare } from "lucide-react";
 import { type ReactNode, useEffect } from "react";
 import type { ChatView } from "../../../src/protocol/operations/chats.ts";
-import { useRead } from "../../data/queries.ts";
-import { links, useParam } from "../../links.ts";
+import { anyOf, useRead } from "../../data/queries.ts";
+import { links, useParam, useSearchValue } from "../../links.ts";
 import { List, Row } from "../../ui/list.tsx";
 import { pageTitle } from "../../ui/page.tsx";
 import { Empty, Loaded } from "../../ui/states.tsx";
@@ -46,11 +46,11 @@ function Recent({ chats }: { chats: ChatView[] }): ReactNode {
 
 export default function ChatPage(): ReactNode {
   const chat = useParam("conversation").toLowerCase();
-  const { query }: { query?: string } = useSearch({ strict: false });
+  const query = useSearchValue("query");
   const chats = useRead("chats.list", {}, { staleOn: changesMail });
   const channels =
-    useRead("channels.list", { archived: true }, { staleOn: ({ type }) => /^(channel|agent|team)\./.test(type) }).data
-      ?.channels ?? [];
+    useRead("channels.list", { archived: true }, { staleOn: anyOf("channel.", "agent.", "team.") }).data?.channels ??
+    [];
   const title = chat ? titleOf(chat) : query ? `Messages with “${query}”` : "Chat";
 
   useEffect(() => pageTitle.set(title), [title]);

@@ -7,7 +7,7 @@ import { type ReactNode, useEffect, useState, useSyncExternalStore } from "react
 import { isOpenChat, relayName } from "../../../src/protocol/mail-names.ts";
 import { count } from "../../../src/protocol/text.ts";
 import { call } from "../../data/api.ts";
-import { useRead } from "../../data/queries.ts";
+import { anyOf, useRead } from "../../data/queries.ts";
 import { caller } from "../../data/session.ts";
 import { links } from "../../links.ts";
 import { CannotWrite, Composer, type Way } from "../../parts/composer.tsx";
@@ -44,7 +44,7 @@ function whyClosed({ chat, isArchived }: MessagesProps): string | undefined {
 
 function Writing({ chat, thread, onSend }: { chat: string; thread: string | undefined; onSend(): void }): ReactNode {
   const isChannel = isOpenChat(chat);
-  const roster = useRead("agents.list", {}, { enabled: isChannel, staleOn: ({ type }) => type.startsWith("agent.") });
+  const roster = useRead("agents.list", {}, { enabled: isChannel, staleOn: anyOf("agent.") });
   const names = isChannel
     ? roster.data?.agents.filter(({ provider }) => provider !== "command").map(({ name }) => name)
     : [];

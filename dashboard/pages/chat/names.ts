@@ -1,10 +1,8 @@
-import type { MusterEvent } from "../../../src/protocol/events.ts";
 import { isOpenChat, participantsOfChat, personName } from "../../../src/protocol/mail-names.ts";
+import { anyOf } from "../../data/queries.ts";
 import { caller } from "../../data/session.ts";
 
-export function changesMail({ type }: MusterEvent): boolean {
-  return /^(message|delivery|channel)\./.test(type);
-}
+export const changesMail = anyOf("message.", "delivery.", "channel.");
 
 export function isBetweenAgents(chat: string): boolean {
   return !isOpenChat(chat) && !participantsOfChat(chat).includes(personName);

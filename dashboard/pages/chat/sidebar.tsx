@@ -1,11 +1,11 @@
-import { Link, useNavigate, useSearch } from "@tanstack/react-router";
+import { Link, useNavigate } from "@tanstack/react-router";
 import { AtSign, Hash, Megaphone, Plus, Users } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import type { ChannelView } from "../../../src/protocol/mail.ts";
 import { isOpenChat } from "../../../src/protocol/mail-names.ts";
 import type { ChatView } from "../../../src/protocol/operations/chats.ts";
 import { caller } from "../../data/session.ts";
-import { links } from "../../links.ts";
+import { links, useSearchValue } from "../../links.ts";
 import { Button } from "../../ui/button.tsx";
 import { Input } from "../../ui/field.tsx";
 import { Badge } from "../../ui/status.tsx";
@@ -40,7 +40,7 @@ export function UnreadCount({ chat, unread, mentions }: ChatView): ReactNode {
 
 export function Sidebar({ open, channels, chats }: SidebarProps): ReactNode {
   const navigate = useNavigate();
-  const { query }: { query?: string } = useSearch({ strict: false });
+  const query = useSearchValue("query");
   const [dialog, setDialog] = useState<"channel" | "message">();
   const byName = new Map(chats.map((each) => [each.chat, each]));
   const direct = [...new Set([...byName.keys(), open])].filter((chat) => chat && !isOpenChat(chat));

@@ -5,7 +5,7 @@ import { ScrollText } from "lucide-react";
 import type { ReactNode } from "react";
 import type { EventType, MusterEvent } from "../../../src/protocol/events.ts";
 import { clip } from "../../../src/protocol/text.ts";
-import { useRead } from "../../data/queries.ts";
+import { anyOf, useRead } from "../../data/queries.ts";
 import { isRelayAdmin } from "../../data/session.ts";
 import { type Address, links } from "../../links.ts";
 import { Choice, oneOf, useChoices } from "../../parts/choices.tsx";
@@ -15,7 +15,6 @@ import { Stack } from "../../ui/page.tsx";
 import { Empty, Loaded } from "../../ui/states.tsx";
 import { Words } from "../../ui/text.tsx";
 import styles from "./fleet.module.css";
-import { staleOn } from "./stale.ts";
 
 // biome-ignore format: a list to read across
 const problems: EventType[] = [
@@ -91,7 +90,8 @@ function Entry({ event, names }: { event: MusterEvent; names: Record<string, str
 
 function Filters({ kind, plan, who }: { kind: string; plan: string; who: string }): ReactNode {
   const [, choose] = useChoices();
-  const plans = useRead("plans.list", { limit: 200 }, staleOn("plan.started", "plan.deleted")).data?.plans ?? [];
+  const plans =
+    useRead("plans.list", { limit: 200 }, { staleOn: anyOf("plan.started", "plan.deleted") }).data?.plans ?? [];
   const filter = (changes: Record<string, string | undefined>): void => choose({ ...changes, before: undefined });
   const offered = Object.entries(kinds).filter(([name]) => name !== "system" || isRelayAdmin());
   const chooseWho = (typed: string): void => {

@@ -2,13 +2,12 @@ import { AppWindow } from "lucide-react";
 import type { ReactNode } from "react";
 import { mcpPath } from "../../../src/protocol/oauth.ts";
 import type { OutputOf } from "../../../src/protocol/operations/index.ts";
-import { useAction, useRead } from "../../data/queries.ts";
+import { anyOf, useAction, useRead } from "../../data/queries.ts";
 import { List, Row } from "../../ui/list.tsx";
 import { Section } from "../../ui/page.tsx";
 import { Empty, Loaded } from "../../ui/states.tsx";
 import { Time } from "../../ui/text.tsx";
 import { Removal } from "./removal.tsx";
-import { staleOn } from "./stale.ts";
 
 type Grant = OutputOf<"grants.list">["grants"][number];
 
@@ -39,7 +38,7 @@ function GrantRow({ id, client, returnsTo, agent, approvedBy, createdAt, usedAt,
 }
 
 export function Apps(): ReactNode {
-  const query = useRead("grants.list", {}, staleOn("grant.", "token.", "agent.online", "agent.deleted"));
+  const query = useRead("grants.list", {}, { staleOn: anyOf("grant.", "token.", "agent.online", "agent.deleted") });
   const grants = query.data?.grants.toReversed() ?? [];
 
   return (

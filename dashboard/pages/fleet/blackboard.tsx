@@ -1,7 +1,7 @@
 import { ChevronRight, Plus, Presentation } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import type { BlackboardEntry } from "../../../src/protocol/entries.ts";
-import { useAction, useRead } from "../../data/queries.ts";
+import { anyOf, useAction, useRead } from "../../data/queries.ts";
 import { Button } from "../../ui/button.tsx";
 import { Field, Input, TextArea } from "../../ui/field.tsx";
 import { FirstFew } from "../../ui/first-few.tsx";
@@ -13,7 +13,6 @@ import { Empty, Loaded } from "../../ui/states.tsx";
 import { Muted, Time } from "../../ui/text.tsx";
 import styles from "./fleet.module.css";
 import { Removal } from "./removal.tsx";
-import { staleOn } from "./stale.ts";
 
 interface BoardProps {
   team: string;
@@ -45,7 +44,7 @@ function Write({ team, entry, onClose }: { team: string; entry?: BlackboardEntry
 }
 
 function Value({ team, canChange, name }: BoardProps & { name: string }): ReactNode {
-  const query = useRead("blackboard.get", { team, key: name }, staleOn("blackboard."));
+  const query = useRead("blackboard.get", { team, key: name }, { staleOn: anyOf("blackboard.") });
   const remove = useAction("blackboard.delete");
   const [edited, setEdited] = useState<BlackboardEntry>();
 
@@ -93,7 +92,7 @@ function Entry({ firstLine, ...props }: BoardProps & { name: string; firstLine: 
 }
 
 export function Blackboard({ team, canChange }: BoardProps): ReactNode {
-  const query = useRead("blackboard.list", { team }, staleOn("blackboard."));
+  const query = useRead("blackboard.list", { team }, { staleOn: anyOf("blackboard.") });
   const [isAdding, setAdding] = useState(false);
   const add = canChange && (
     <Button

@@ -1,7 +1,7 @@
 import { Plug } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import type { ConnectorCredentials, ConnectorView } from "../../../src/protocol/connectors.ts";
-import { useAction, useRead } from "../../data/queries.ts";
+import { anyOf, useAction, useRead } from "../../data/queries.ts";
 import { caller } from "../../data/session.ts";
 import { type Column, Table } from "../../ui/list.tsx";
 import { Section } from "../../ui/page.tsx";
@@ -12,7 +12,6 @@ import styles from "./fleet.module.css";
 import { Removal } from "./removal.tsx";
 import { Runs } from "./runs.tsx";
 import { Secrets } from "./secrets.tsx";
-import { staleOn } from "./stale.ts";
 
 function rightsOf({ post, answer, workflows }: ConnectorView): string {
   const rights = [
@@ -69,7 +68,7 @@ export function Connectors(): ReactNode {
   const query = useRead(
     "connectors.list",
     {},
-    { ...staleOn("connector.", "agent.o", "agent.deleted"), everyMs: 10_000 },
+    { staleOn: anyOf("connector.", "agent.online", "agent.offline", "agent.deleted"), everyMs: 10_000 },
   );
 
   return (

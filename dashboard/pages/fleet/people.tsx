@@ -3,7 +3,7 @@ import { type ReactNode, useState } from "react";
 import type { PersonRole } from "../../../src/protocol/access.ts";
 import type { OutputOf } from "../../../src/protocol/operations/index.ts";
 import type { PersonView } from "../../../src/protocol/operations/people.ts";
-import { useAction, useRead } from "../../data/queries.ts";
+import { anyOf, useAction, useRead } from "../../data/queries.ts";
 import { Button } from "../../ui/button.tsx";
 import { Field, Input, Select } from "../../ui/field.tsx";
 import { FormDialog } from "../../ui/form-dialog.tsx";
@@ -14,7 +14,6 @@ import { Badge } from "../../ui/status.tsx";
 import { Time } from "../../ui/text.tsx";
 import { Removal } from "./removal.tsx";
 import { Secrets } from "./secrets.tsx";
-import { staleOn } from "./stale.ts";
 
 type Added = OutputOf<"people.add">;
 
@@ -86,7 +85,7 @@ function PersonRow({ person }: { person: PersonView }): ReactNode {
 }
 
 export function People(): ReactNode {
-  const query = useRead("people.list", {}, staleOn("person."));
+  const query = useRead("people.list", {}, { staleOn: anyOf("person.") });
   const [isAdding, setAdding] = useState(false);
   const [added, setAdded] = useState<Added>();
   const people = query.data?.people ?? [];

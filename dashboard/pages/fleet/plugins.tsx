@@ -1,20 +1,19 @@
 import { Puzzle } from "lucide-react";
 import type { ReactNode } from "react";
 import type { OutputOf } from "../../../src/protocol/operations/index.ts";
-import { useAction, useRead } from "../../data/queries.ts";
+import { anyOf, useAction, useRead } from "../../data/queries.ts";
 import { caller } from "../../data/session.ts";
 import { CodeBlock } from "../../ui/code-block.tsx";
 import { Section, Stack } from "../../ui/page.tsx";
 import { Empty, Loaded } from "../../ui/states.tsx";
 import { Muted, Time } from "../../ui/text.tsx";
 import { Removal } from "./removal.tsx";
-import { staleOn } from "./stale.ts";
 
 type Stored = OutputOf<"pluginStates.list">["states"][number];
 
 function PluginState({ plugin, state, changedAt }: Stored): ReactNode {
   const clear = useAction("pluginStates.clear");
-  const removal = caller.role !== "viewer" && (
+  const removal = caller.canWrite && (
     <Removal action="Clear" name={plugin} onConfirm={() => clear.run({ plugin })}>
       All that it has stored in this project is deleted. The plugin stays.
     </Removal>
@@ -33,7 +32,7 @@ function PluginState({ plugin, state, changedAt }: Stored): ReactNode {
 }
 
 export function Plugins(): ReactNode {
-  const query = useRead("pluginStates.list", {}, staleOn("plugin_state_changed"));
+  const query = useRead("pluginStates.list", {}, { staleOn: anyOf("plugin_state_changed") });
 
   return (
     <Loaded query={query}>

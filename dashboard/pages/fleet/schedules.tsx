@@ -1,7 +1,7 @@
 import { CalendarClock } from "lucide-react";
 import type { ReactNode } from "react";
 import type { ScheduleView } from "../../../src/protocol/schedules.ts";
-import { useAction, useRead } from "../../data/queries.ts";
+import { anyOf, useAction, useRead } from "../../data/queries.ts";
 import { caller } from "../../data/session.ts";
 import { Button } from "../../ui/button.tsx";
 import { type Column, Table } from "../../ui/list.tsx";
@@ -12,7 +12,6 @@ import { toast } from "../../ui/toast.tsx";
 import styles from "./fleet.module.css";
 import { Removal } from "./removal.tsx";
 import { Runs } from "./runs.tsx";
-import { staleOn } from "./stale.ts";
 
 function Actions({ id: scheduleId, name }: ScheduleView): ReactNode {
   const run = useAction("schedules.run");
@@ -63,7 +62,7 @@ const actions: Column<ScheduleView> = {
 };
 
 export function Schedules(): ReactNode {
-  const query = useRead("schedules.list", {}, staleOn("schedule.", "plan."));
+  const query = useRead("schedules.list", {}, { staleOn: anyOf("schedule.", "plan.") });
 
   return (
     <Section title="Schedules" count={query.data?.schedules.length}>

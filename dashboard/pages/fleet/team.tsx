@@ -2,7 +2,7 @@ import { MessagesSquare, Pencil, Workflow } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import type { TeamView } from "../../../src/protocol/teams.ts";
 import { formatDuration } from "../../../src/protocol/text.ts";
-import { useAction, useRead } from "../../data/queries.ts";
+import { anyOf, useAction, useRead } from "../../data/queries.ts";
 import { caller } from "../../data/session.ts";
 import { links, useParam } from "../../links.ts";
 import { Button, LinkButton } from "../../ui/button.tsx";
@@ -10,7 +10,7 @@ import { formatCost } from "../../ui/cost.tsx";
 import { Field, Select, TextArea } from "../../ui/field.tsx";
 import { FirstFew } from "../../ui/first-few.tsx";
 import { FormDialog } from "../../ui/form-dialog.tsx";
-import { List, Row } from "../../ui/list.tsx";
+import { List, More, Row } from "../../ui/list.tsx";
 import { Markdown } from "../../ui/markdown.tsx";
 import { Card, Columns, Page, Section, Stack } from "../../ui/page.tsx";
 import { Loaded } from "../../ui/states.tsx";
@@ -18,7 +18,6 @@ import { StatusBadge } from "../../ui/status.tsx";
 import { Muted } from "../../ui/text.tsx";
 import { Blackboard } from "./blackboard.tsx";
 import styles from "./fleet.module.css";
-import { staleOn } from "./stale.ts";
 import { TeamBadge } from "./teams.tsx";
 
 interface TeamDialogProps {
@@ -107,9 +106,7 @@ function Members({ team: { members, memberCount, lead } }: { team: TeamView }): 
                 <StatusBadge status={state} />
               </Row>
             ))}
-            {shown.length === members.length && memberCount > members.length && (
-              <Row title={<Muted>and {memberCount - members.length} more</Muted>} />
-            )}
+            {shown.length === members.length && <More amount={memberCount - members.length} />}
           </List>
         )}
       </FirstFew>
@@ -189,7 +186,7 @@ export default function TeamPage(): ReactNode {
   const query = useRead(
     "teams.get",
     { team: useParam("team") },
-    { ...staleOn("team.", "agent.", "turn."), everyMs: 15_000 },
+    { staleOn: anyOf("team.", "agent.", "turn."), everyMs: 15_000 },
   );
   if (query.data) return <Team key={query.data.id} team={query.data} />;
 

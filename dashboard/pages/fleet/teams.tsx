@@ -2,7 +2,7 @@ import { Users } from "lucide-react";
 import type { ReactNode } from "react";
 import type { TeamSummary } from "../../../src/protocol/teams.ts";
 import { count } from "../../../src/protocol/text.ts";
-import { useRead } from "../../data/queries.ts";
+import { anyOf, useRead } from "../../data/queries.ts";
 import { links } from "../../links.ts";
 import { FirstFew } from "../../ui/first-few.tsx";
 import { List, Row } from "../../ui/list.tsx";
@@ -10,7 +10,6 @@ import { Section } from "../../ui/page.tsx";
 import { Empty, Loaded } from "../../ui/states.tsx";
 import { Badge } from "../../ui/status.tsx";
 import { Time, Words } from "../../ui/text.tsx";
-import { staleOn } from "./stale.ts";
 
 const outcomes = {
   success: { label: "Succeeded", tone: "success" },
@@ -49,8 +48,8 @@ function TeamList({ teams }: { teams: TeamSummary[] }): ReactNode {
 }
 
 export function Teams(): ReactNode {
-  const live = useRead("teams.list", { limit: 200 }, staleOn("team."));
-  const latest = useRead("teams.list", { all: true, limit: 200 }, staleOn("team.dissolved"));
+  const live = useRead("teams.list", { limit: 200 }, { staleOn: anyOf("team.") });
+  const latest = useRead("teams.list", { all: true, limit: 200 }, { staleOn: anyOf("team.dissolved") });
   const dissolved = latest.data?.teams.filter(({ dissolvedAt }) => dissolvedAt !== null) ?? [];
 
   return (

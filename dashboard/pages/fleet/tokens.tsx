@@ -1,7 +1,7 @@
 import { KeyRound, Plus } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import type { OutputOf } from "../../../src/protocol/operations/index.ts";
-import { useAction, useRead } from "../../data/queries.ts";
+import { anyOf, useAction, useRead } from "../../data/queries.ts";
 import { Button } from "../../ui/button.tsx";
 import { Field, Input, Select } from "../../ui/field.tsx";
 import { FirstFew } from "../../ui/first-few.tsx";
@@ -14,7 +14,6 @@ import { Time } from "../../ui/text.tsx";
 import { People } from "./people.tsx";
 import { Removal } from "./removal.tsx";
 import { Secrets } from "./secrets.tsx";
-import { staleOn } from "./stale.ts";
 
 type Token = OutputOf<"tokens.revoke">;
 type NewToken = OutputOf<"tokens.create">;
@@ -25,7 +24,7 @@ function isForPerson({ role }: Token): boolean {
 
 function Create({ onCreated, onClose }: { onCreated(token: NewToken): void; onClose(): void }): ReactNode {
   const create = useAction("tokens.create", { showsError: true });
-  const people = useRead("people.list", {}, staleOn("person.")).data?.people ?? [];
+  const people = useRead("people.list", {}, { staleOn: anyOf("person.") }).data?.people ?? [];
 
   async function submit(field: (name: string) => string): Promise<unknown> {
     const [kind, person] = field("role").split(":");
@@ -111,7 +110,7 @@ export function Tokens(): ReactNode {
   const query = useRead(
     "tokens.list",
     {},
-    staleOn("token.", "person.", "connector.", "agent.registered", "agent.deleted", "agent.stopped"),
+    { staleOn: anyOf("token.", "person.", "connector.", "agent.registered", "agent.deleted", "agent.stopped") },
   );
   const [isCreating, setCreating] = useState(false);
   const [created, setCreated] = useState<NewToken>();

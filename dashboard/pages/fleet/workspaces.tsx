@@ -2,7 +2,7 @@ import { Link } from "@tanstack/react-router";
 import { FolderGit2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import type { OutputOf } from "../../../src/protocol/operations/index.ts";
-import { useAction, useRead } from "../../data/queries.ts";
+import { anyOf, useAction, useRead } from "../../data/queries.ts";
 import { caller } from "../../data/session.ts";
 import { links } from "../../links.ts";
 import { Button } from "../../ui/button.tsx";
@@ -13,7 +13,6 @@ import { StatusBadge } from "../../ui/status.tsx";
 import { Code, Muted, Time, Words } from "../../ui/text.tsx";
 import { toast } from "../../ui/toast.tsx";
 import styles from "./fleet.module.css";
-import { staleOn } from "./stale.ts";
 
 type Workspace = OutputOf<"workspaces.list">["workspaces"][number];
 
@@ -67,7 +66,7 @@ export function Workspaces(): ReactNode {
   const query = useRead(
     "workspaces.list",
     { limit },
-    { ...staleOn("workspace.", "agent.", "submission."), everyMs: 10_000, keepsLast: true },
+    { staleOn: anyOf("workspace.", "agent.", "submission."), everyMs: 10_000, keepsLast: true },
   );
 
   return (

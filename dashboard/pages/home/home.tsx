@@ -1,9 +1,6 @@
-import { Plus } from "lucide-react";
 import type { ReactNode } from "react";
 import { useRead } from "../../data/queries.ts";
-import { caller } from "../../data/session.ts";
-import { isStartingTask } from "../../parts/start-task.tsx";
-import { Button } from "../../ui/button.tsx";
+import { StartTaskButton } from "../../parts/start-task.tsx";
 import { Columns, Page, Stack } from "../../ui/page.tsx";
 import { Loaded } from "../../ui/states.tsx";
 import { useNow } from "../../ui/text.tsx";
@@ -20,12 +17,6 @@ export default function Home(): ReactNode {
   const queues = useRead("queues.list", {});
   const isNew = useRead("plans.list", { limit: 1 }).data?.plans.length === 0;
   const waiting = requests.data?.requests ?? [];
-
-  const start = (
-    <Button kind="primary" icon={Plus} onClick={() => isStartingTask.set(true)}>
-      Start a task
-    </Button>
-  );
 
   if (isNew) {
     return (
@@ -51,7 +42,7 @@ export default function Home(): ReactNode {
   const landed = overview.data && <Landed {...overview.data.landed} />;
 
   return (
-    <Page title="Home" actions={caller.canWrite && start}>
+    <Page title="Home" actions={<StartTaskButton />}>
       <RunnerNotice />
       <Loaded query={overview}>{(data) => <Summary overview={data} requests={requests.data?.requests} />}</Loaded>
       <Parked />

@@ -2,7 +2,7 @@
 
 import type { ReactNode } from "react";
 import { count } from "../../../src/protocol/text.ts";
-import { useRead } from "../../data/queries.ts";
+import { anyOf, useRead } from "../../data/queries.ts";
 import { Callout } from "../../ui/states.tsx";
 import { Words } from "../../ui/text.tsx";
 
@@ -20,11 +20,7 @@ export function RunnerNotice(): ReactNode {
 }
 
 export function Parked(): ReactNode {
-  const { data } = useRead(
-    "agents.list",
-    {},
-    { staleOn: ({ type }) => /^agent\.(parked|unparked|stopped)$/.test(type) },
-  );
+  const { data } = useRead("agents.list", {}, { staleOn: anyOf("agent.parked", "agent.unparked", "agent.stopped") });
   const reasons = data?.agents.flatMap(({ parked }) => parked?.reason ?? []) ?? [];
   if (reasons.length === 0) return null;
 

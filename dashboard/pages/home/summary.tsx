@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import type { OutputOf } from "../../../src/protocol/operations/index.ts";
 import { count } from "../../../src/protocol/text.ts";
 import type { RequestView } from "../../../src/protocol/views.ts";
-import { useRead } from "../../data/queries.ts";
+import { anyOf, useRead } from "../../data/queries.ts";
 import { links } from "../../links.ts";
 import { Cost } from "../../ui/cost.tsx";
 import { Figure, Figures } from "../../ui/meter.tsx";
@@ -15,11 +15,7 @@ interface SummaryProps {
 
 function Spend(): ReactNode {
   // A turn spends as it goes, which is no event.
-  const { data } = useRead(
-    "usage.get",
-    { since: "today" },
-    { staleOn: ({ type }) => type === "turn.ended", everyMs: 15_000 },
-  );
+  const { data } = useRead("usage.get", { since: "today" }, { staleOn: anyOf("turn.ended"), everyMs: 15_000 });
   if (!data) return <Figure label="Spent today">–</Figure>;
 
   const { inputTokens, outputTokens, unmeteredTurns } = data.total;

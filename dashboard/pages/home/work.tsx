@@ -6,19 +6,15 @@ import type { OutputOf } from "../../../src/protocol/operations/index.ts";
 import { firstLine } from "../../../src/protocol/text.ts";
 import { links } from "../../links.ts";
 import { PlanRow } from "../../parts/plan-row.tsx";
-import { List, Row } from "../../ui/list.tsx";
+import { List, More, Row } from "../../ui/list.tsx";
 import { Section } from "../../ui/page.tsx";
 import { Empty } from "../../ui/states.tsx";
 import { StatusBadge, StatusIcon } from "../../ui/status.tsx";
-import { Commit, Muted, Time } from "../../ui/text.tsx";
+import { Commit, Time } from "../../ui/text.tsx";
 
 type Overview = OutputOf<"overview.get">;
 
 const mostQueued = 10;
-
-function More({ amount }: { amount: number }): ReactNode {
-  return amount > 0 && <Row title={<Muted>and {amount} more</Muted>} />;
-}
 
 export function Running({ overview: { running, runningCount } }: { overview: Overview }): ReactNode {
   return (

@@ -38,16 +38,6 @@ const lanePadding = { top: 34, side: 16, between: 12 };
 
 type Node = GraphNode<Shape>;
 
-function groupBy<Key>(nodes: Node[], keyOf: (node: Node) => Key): Map<Key, Node[]> {
-  const groups = new Map<Key, Node[]>();
-  for (const node of nodes) {
-    const group = groups.get(keyOf(node));
-    if (group) group.push(node);
-    else groups.set(keyOf(node), [node]);
-  }
-  return groups;
-}
-
 /** A large cell is folded into several columns, so that a wide plan is not one endless column. */
 function rowsFor(tasks: number): number {
   const columns = Math.ceil(tasks / Math.max(12, 1.6 * Math.sqrt(tasks)));
@@ -81,9 +71,9 @@ export function layOut(tasks: Shape[]): Layout {
     Object.assign(spotOf(node), { needs: node.needs.map(spotOf), dependants: node.dependants.map(spotOf) });
   for (const [step, { id }] of criticalPath(nodes).entries()) (spots.get(id) as Spot).step = step;
 
-  const stages = [...groupBy(nodes, ({ depth }) => depth)]
+  const stages = [...Map.groupBy(nodes, ({ depth }) => depth)]
     .sort(([a], [b]) => a - b)
-    .map(([, stage]) => groupBy(stage, laneOf));
+    .map(([, stage]) => Map.groupBy(stage, laneOf));
   const rows = new Map<string, number>();
   for (const [lane, cell] of stages.flatMap((stage) => [...stage]))
     rows.set(lane, Math.max(rows.get(lane) ?? 0, rowsFor(cell.length)));

@@ -15,7 +15,7 @@ import { Facts } from "../../parts/facts.tsx";
 import { RequestCard } from "../../parts/request-card.tsx";
 import { CodeBlock } from "../../ui/code-block.tsx";
 import { Cost, hasCost } from "../../ui/cost.tsx";
-import { List, Row } from "../../ui/list.tsx";
+import { List, More, Row } from "../../ui/list.tsx";
 import { Markdown } from "../../ui/markdown.tsx";
 import { Section } from "../../ui/page.tsx";
 import { Callout } from "../../ui/states.tsx";
@@ -50,7 +50,7 @@ function Linked({ title, spots = [] }: { title: string; spots: Spot[] | undefine
         {linked.slice(0, mostLinked).map(({ id, title, status }) => (
           <Row key={id} link={linkTo(id)} icon={<StatusIcon status={status} />} title={title} />
         ))}
-        {linked.length > mostLinked && <Row title={<Muted>and {linked.length - mostLinked} more</Muted>} />}
+        <More amount={linked.length - mostLinked} />
       </List>
     </Section>
   );

@@ -9,7 +9,7 @@ import { Input, Select } from "../../ui/field.tsx";
 import { Row } from "../../ui/list.tsx";
 import { LongList } from "../../ui/long-list.tsx";
 import { Empty } from "../../ui/states.tsx";
-import { StatusIcon } from "../../ui/status.tsx";
+import { type Status, StatusIcon, wordsFor } from "../../ui/status.tsx";
 import { noteOf, ownerOf, useBoard } from "./board.ts";
 import styles from "./plan.module.css";
 
@@ -71,7 +71,7 @@ export function TaskList(): ReactNode {
             .filter((status) => status !== "" && status !== "critical")
             .map((status) => (
               <option key={status} value={status}>
-                {status.charAt(0).toUpperCase() + status.slice(1).replace("-", " ")}
+                {wordsFor(status as Status)}
               </option>
             ))}
         </Select>

@@ -1,11 +1,10 @@
-import { Plus, Workflow } from "lucide-react";
+import { Workflow } from "lucide-react";
 import type { ReactNode } from "react";
 import { useRead } from "../../data/queries.ts";
-import { caller } from "../../data/session.ts";
 import { links, useSearchValue } from "../../links.ts";
 import { PlanRow } from "../../parts/plan-row.tsx";
-import { isStartingTask } from "../../parts/start-task.tsx";
-import { Button, LinkButton } from "../../ui/button.tsx";
+import { StartTaskButton } from "../../parts/start-task.tsx";
+import { LinkButton } from "../../ui/button.tsx";
 import { List } from "../../ui/list.tsx";
 import { Inline, Page } from "../../ui/page.tsx";
 import { Empty, Loaded } from "../../ui/states.tsx";
@@ -27,11 +26,6 @@ export default function Plans(): ReactNode {
   const query = useRead("overview.plans", { status, before }, { staleOn: ({ planId }) => planId !== null });
   const search: Record<string, string> = status ? { status } : {};
 
-  const start = caller.canWrite && (
-    <Button kind="primary" icon={Plus} onClick={() => isStartingTask.set(true)}>
-      Start a task
-    </Button>
-  );
   const tabs = filters.map((filter) => ({
     label: filter.label,
     link: { ...links.plans(), ...(filter.status && { search: { status: filter.status } }) },
@@ -39,7 +33,7 @@ export default function Plans(): ReactNode {
   }));
 
   return (
-    <Page title="Plans" actions={start}>
+    <Page title="Plans" actions={<StartTaskButton />}>
       <Tabs label="Status" tabs={tabs} />
       <Loaded query={query}>
         {({ plans, hasMore }) => (

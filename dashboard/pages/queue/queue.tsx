@@ -1,8 +1,7 @@
 import { GitMerge } from "lucide-react";
 import type { ReactNode } from "react";
-import type { MusterEvent } from "../../../src/protocol/events.ts";
 import type { GateRunView, QueueView, SubmissionView } from "../../../src/protocol/views.ts";
-import { useRead } from "../../data/queries.ts";
+import { anyOf, useRead } from "../../data/queries.ts";
 import { caller } from "../../data/session.ts";
 import { links } from "../../links.ts";
 import { List, Row } from "../../ui/list.tsx";
@@ -14,9 +13,7 @@ import { GateRuns } from "./gate-runs.tsx";
 import styles from "./queue.module.css";
 import { TargetQueue } from "./target-queue.tsx";
 
-function staleOn({ type }: MusterEvent): boolean {
-  return /^(submission|queue|review|task|plan)\./.test(type);
-}
+const staleOn = anyOf("submission.", "queue.", "review.", "task.", "plan.");
 
 /** An idle queue is not listed, and a person may want to pause it before its next work comes. */
 function withLastUsed(queues: QueueView[], [last]: GateRunView[]): QueueView[] {

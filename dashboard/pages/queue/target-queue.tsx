@@ -8,7 +8,7 @@ import { useAction } from "../../data/queries.ts";
 import { caller } from "../../data/session.ts";
 import { links } from "../../links.ts";
 import { Button } from "../../ui/button.tsx";
-import { List, Row } from "../../ui/list.tsx";
+import { List, More, Row } from "../../ui/list.tsx";
 import { Section } from "../../ui/page.tsx";
 import { Callout } from "../../ui/states.tsx";
 import { Badge, StatusBadge } from "../../ui/status.tsx";
@@ -68,7 +68,7 @@ function Group({ title, submissions }: { title: string; submissions: SubmissionV
       {submissions.slice(0, mostShown).map((submission) => (
         <SubmissionRow key={submission.id} submission={submission} />
       ))}
-      {submissions.length > mostShown && <Row title={<Muted>and {submissions.length - mostShown} more</Muted>} />}
+      <More amount={submissions.length - mostShown} />
     </>
   );
 }

@@ -4,7 +4,7 @@ import { type ReactNode, useState } from "react";
 import { formatAmount, formatCaps, listCaps, type Measure } from "../../../src/protocol/budget-amounts.ts";
 import type { BudgetView } from "../../../src/protocol/budgets.ts";
 import type { InputOf } from "../../../src/protocol/operations/index.ts";
-import { useAction, useRead } from "../../data/queries.ts";
+import { anyOf, useAction, useRead } from "../../data/queries.ts";
 import { caller } from "../../data/session.ts";
 import { type Address, links } from "../../links.ts";
 import { Button } from "../../ui/button.tsx";
@@ -143,7 +143,7 @@ function Budget({ budget }: { budget: BudgetView }): ReactNode {
 }
 
 export function Budgets(): ReactNode {
-  const staleOn = ({ type }: { type: string }): boolean => /^(budget|turn|plan)\.|^agent\.(spawned|stopped)/.test(type);
+  const staleOn = anyOf("budget.", "turn.", "plan.", "agent.spawned", "agent.stopped");
   const query = useRead("budgets.list", {}, { staleOn, everyMs: 15_000 });
   const [isSetting, setSetting] = useState(false);
   const offersDay = caller.canWrite && query.data?.budgets.every(({ kind }) => kind !== "day");

@@ -2,6 +2,7 @@
 
 import type { ReactNode } from "react";
 import type { Tone } from "../../ui/status.tsx";
+import { formatShare } from "../../ui/text.tsx";
 import styles from "./gauges.module.css";
 
 interface GaugesProps {
@@ -49,7 +50,7 @@ export function GaugeLine({ label, value, tone, used, forecast = used, mark, chi
       <div className={styles.bar} data-tone={tone}>
         <span className={styles.forecast} style={{ width: width(forecast) }} />
         <span style={{ width: width(used) }} />
-        {mark !== undefined && <i title={`The target is ${Math.round(mark * 100)}%`} style={{ left: width(mark) }} />}
+        {mark !== undefined && <i title={`The target is ${formatShare(mark)}`} style={{ left: width(mark) }} />}
       </div>
       {children && <div className={styles.notes}>{children}</div>}
     </div>

@@ -2,13 +2,13 @@ import { Users } from "lucide-react";
 import type { ReactNode } from "react";
 import type { OutcomesView } from "../../../src/protocol/teams.ts";
 import { formatDuration } from "../../../src/protocol/text.ts";
-import { useRead } from "../../data/queries.ts";
+import { anyOf, useRead } from "../../data/queries.ts";
 import { FirstFew } from "../../ui/first-few.tsx";
 import { type Column, Table } from "../../ui/list.tsx";
 import { Meter } from "../../ui/meter.tsx";
 import { Section } from "../../ui/page.tsx";
 import { Empty, Loaded } from "../../ui/states.tsx";
-import { formatShare } from "./share.ts";
+import { formatShare } from "../../ui/text.tsx";
 
 type Shape = OutcomesView["compositionShapes"][number];
 
@@ -26,7 +26,7 @@ const columns: Column<Shape>[] = [
 ];
 
 export function Outcomes(): ReactNode {
-  const query = useRead("teams.outcomes", { recentLimit: 1 }, { staleOn: ({ type }) => type === "team.dissolved" });
+  const query = useRead("teams.outcomes", { recentLimit: 1 }, { staleOn: anyOf("team.dissolved") });
   const summary = Object.entries(query.data?.totals.byOutcomeStatus ?? {})
     .flatMap(([outcome, amount]) => (amount > 0 ? `${amount} ${outcome}` : []))
     .join(" · ");

@@ -2,7 +2,7 @@ import { Gauge } from "lucide-react";
 import type { ReactNode } from "react";
 import type { AccountView, Band, WindowView } from "../../../src/protocol/quota.ts";
 import { formatDuration } from "../../../src/protocol/text.ts";
-import { useAction, useRead } from "../../data/queries.ts";
+import { anyOf, useAction, useRead } from "../../data/queries.ts";
 import { caller } from "../../data/session.ts";
 import { Button } from "../../ui/button.tsx";
 import { FirstFew } from "../../ui/first-few.tsx";
@@ -10,10 +10,9 @@ import { List } from "../../ui/list.tsx";
 import { Section } from "../../ui/page.tsx";
 import { Empty, Loaded } from "../../ui/states.tsx";
 import { Badge, type Tone } from "../../ui/status.tsx";
-import { Muted, Time, useNow } from "../../ui/text.tsx";
+import { formatShare, Muted, Time, useNow } from "../../ui/text.tsx";
 import { toast } from "../../ui/toast.tsx";
 import { GaugeLine, Gauges } from "./gauges.tsx";
-import { formatShare } from "./share.ts";
 
 const bands: Record<Band, { label: string; tone: Tone }> = {
   prefer: { label: "Prefer", tone: "success" },
@@ -121,11 +120,7 @@ function Account(view: AccountView): ReactNode {
 
 export function Quota(): ReactNode {
   // A sample is an event only if it changes the band.
-  const query = useRead(
-    "quota.list",
-    {},
-    { staleOn: ({ type }) => /^(quota\.|turn\.ended)/.test(type), everyMs: 15_000 },
-  );
+  const query = useRead("quota.list", {}, { staleOn: anyOf("quota.", "turn.ended"), everyMs: 15_000 });
 
   return (
     <Section title="Quota">

@@ -5,7 +5,7 @@ import { ChartNoAxesColumn } from "lucide-react";
 import type { ReactNode } from "react";
 import type { UsageTotals } from "../../../src/protocol/operations/usage.ts";
 import { count } from "../../../src/protocol/text.ts";
-import { type ReadOptions, useRead } from "../../data/queries.ts";
+import { anyOf, type ReadOptions, useRead } from "../../data/queries.ts";
 import { links } from "../../links.ts";
 import { Choice, oneOf, useChoices } from "../../parts/choices.tsx";
 import { formatCost, isPartlyUnknown } from "../../ui/cost.tsx";
@@ -14,11 +14,10 @@ import { type Column, Table } from "../../ui/list.tsx";
 import { Figure, Figures } from "../../ui/meter.tsx";
 import { Columns, Section, Stack } from "../../ui/page.tsx";
 import { Callout, Empty, Loaded } from "../../ui/states.tsx";
-import { formatCount, formatUsd } from "../../ui/text.tsx";
+import { formatCount, formatShare, formatUsd } from "../../ui/text.tsx";
 import { DayChart } from "./day-chart.tsx";
 import { type NameOf, useNames } from "./names.ts";
 import { formatTokens, type Group, type UsageRow } from "./series.ts";
-import { formatShare } from "./share.ts";
 import styles from "./spending.module.css";
 
 const periods = { "7d": "7 days", "30d": "30 days", "90d": "90 days" };
@@ -27,7 +26,7 @@ const measures = { cost: "Cost", tokens: "Tokens" };
 const headings: Record<Group, string> = { provider: "Provider", model: "Model", plan: "Plan" };
 
 /** A turn spends as it goes, which is no event. Sums are too costly to read again at the end of every turn. */
-const now: ReadOptions = { staleOn: ({ type }) => type === "plan.finished", everyMs: 10_000, keepsLast: true };
+const now: ReadOptions = { staleOn: anyOf("plan.finished"), everyMs: 10_000, keepsLast: true };
 
 function Totals({ total }: { total: UsageTotals }): ReactNode {
   const { estimatedUsd, inputTokens, outputTokens, cachedTokens, unpricedTokens, turns, unmeteredTurns } = total;

@@ -10,7 +10,7 @@ import { Button } from "../../ui/button.tsx";
 import { Select } from "../../ui/field.tsx";
 import { Callout, Empty } from "../../ui/states.tsx";
 import { Badge } from "../../ui/status.tsx";
-import { Words } from "../../ui/text.tsx";
+import { formatSize, Words } from "../../ui/text.tsx";
 import styles from "./changes.module.css";
 import type { Commenting } from "./comments.ts";
 import { Patch } from "./patch.tsx";
@@ -29,13 +29,6 @@ const modeNames: Record<string, string> = {
   120000: "link",
   160000: "submodule",
 };
-const size = new Intl.NumberFormat("en-US", {
-  notation: "compact",
-  style: "unit",
-  unit: "byte",
-  unitDisplay: "narrow",
-});
-
 function describeMode({ change, modes }: ChangedFile): string | undefined {
   if (change === "deleted" || modes.old === modes.new) return undefined;
   if (change === "added") return modes.new === "100644" ? undefined : modeNames[modes.new];
@@ -43,10 +36,10 @@ function describeMode({ change, modes }: ChangedFile): string | undefined {
 }
 
 function whyNoLines({ omitted, change, bytes }: ChangedFile): string {
-  if (omitted === "binary") return `A binary file of ${size.format(bytes)}.`;
+  if (omitted === "binary") return `A binary file of ${formatSize(bytes)}.`;
   if (omitted === "too-large")
-    return `This change, to a file of ${size.format(bytes)}, is too large to show. \`muster diff\` prints it.`;
-  if (omitted) return `Not loaded, to keep the page quick. The file is ${size.format(bytes)}.`;
+    return `This change, to a file of ${formatSize(bytes)}, is too large to show. \`muster diff\` prints it.`;
+  if (omitted) return `Not loaded, to keep the page quick. The file is ${formatSize(bytes)}.`;
   return change === "added" || change === "deleted" ? "An empty file." : "Its content is the same.";
 }
 

@@ -1,3 +1,0 @@
-export function formatShare(share: number): string {
-  return `${Math.round(share * 100)}%`;
-}
