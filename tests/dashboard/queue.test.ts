@@ -2,7 +2,7 @@ import { expect } from "vitest";
 import { installAgents } from "../support/agents.ts";
 import { isFullRun } from "../support/full-run.ts";
 import { machineWith } from "../support/machine.ts";
-import { browserTest, expectAccessible, openDashboard } from "./support/browser.ts";
+import { browserTest, expectAccessible, openDashboard, signInLink } from "./support/browser.ts";
 
 const region = (page, name) => page.getByRole("region", { name });
 const button = (within, name) => within.getByRole("button", { name, exact: true });
@@ -36,7 +36,17 @@ browserTest("line comments reach the agent as one review, and its next commit is
   await page.keyboard.type("Make it 60");
   await page.getByRole("textbox", { name: "Say what to change" }).fill("Nearly there");
   await expectAccessible(page);
-  await page.reload();
+
+  const path = new URL(page.url()).pathname;
+  const signInWith = async (token?) => {
+    const link = await signInLink(machine, path, token);
+    await page.goto("about:blank");
+    await page.goto(link);
+    return page.getByRole("textbox", { name: "Say what to change" }).inputValue();
+  };
+  expect(await signInWith((await machine.json("people", "add", "ada")).token)).toBe("");
+  expect(await signInWith()).toBe("Nearly there");
+
   await button(file("long.txt"), "Load it").click();
   await file("long.txt").locator('[aria-label="Comment on line 2000"]').click();
   await page.keyboard.type("Drop this file");

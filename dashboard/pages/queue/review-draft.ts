@@ -1,6 +1,7 @@
 // A review that is being written. The browser keeps it, so that a reload or a visit to another page loses nothing.
 
 import { useState } from "react";
+import { storageKey } from "../../data/outbox.ts";
 import { type Commenting, isSameLine, type LineComment } from "../../parts/changes/comments.ts";
 
 interface Written {
@@ -25,7 +26,7 @@ function load(item: string): Written {
 
 /** Give the component that calls it the submission's id as its `key`. */
 export function useReviewDraft(submissionId: string): ReviewDraft {
-  const item = `muster.review.${submissionId}`;
+  const item = storageKey("review", submissionId);
   const [written, setWritten] = useState(() => load(item));
 
   function change(part: Partial<Written>): void {

@@ -23,8 +23,9 @@ export async function openBrowser(machine, options = {}) {
 }
 
 /** Starts the relay and the runner if need be. */
-export async function signInLink(machine, path = "/") {
-  const { url } = await machine.json("dashboard");
+export async function signInLink(machine, path = "/", token?) {
+  const env = token && { MUSTER_URL: machine.service("relay").url, MUSTER_TOKEN: token };
+  const { url } = (await machine.start(["dashboard", "--json"], { env }).done).json;
   return new URL(path + new URL(url).hash, url).href;
 }
 
