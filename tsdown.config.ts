@@ -1,5 +1,5 @@
 import { defineConfig, type Rolldown } from "tsdown";
-import { inlineRoutes } from "./scripts/inline-routes.js";
+import { inlineContracts } from "./scripts/inline-contracts.js";
 import { lazyContracts } from "./scripts/lazy-contracts.js";
 
 /** These load files of their own at run time, or are seldom needed. */
@@ -29,7 +29,7 @@ export default defineConfig([
   {
     entry: { "chunks/main": "src/cli/main.ts" },
     format: "cjs",
-    plugins: [inlineRoutes, lazyContracts, globalProcess],
+    plugins: [inlineContracts, lazyContracts, globalProcess],
     dts: false,
     deps: {
       alwaysBundle: (id) => !id.startsWith("node:") && !unbundled.test(id),

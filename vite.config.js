@@ -1,5 +1,5 @@
 import { defineConfig } from "vite";
-import { inlineRoutes } from "./scripts/inline-routes.js";
+import { inlineContracts } from "./scripts/inline-contracts.js";
 
 /** Most of src/protocol loads zod. The dashboard may take only types from those files. */
 const browserOnly = {
@@ -15,7 +15,7 @@ const browserOnly = {
 
 export default defineConfig({
   root: "dashboard",
-  plugins: [inlineRoutes, browserOnly],
+  plugins: [inlineContracts, browserOnly],
   css: { modules: { localsConvention: "camelCaseOnly" } },
   build: {
     emptyOutDir: true,

@@ -3,10 +3,11 @@
 
 import { cardDataKey, cardResource, cardTool } from "./card.ts";
 import type { CallProgress, MemberView } from "./operations/hosts.ts";
-import { type InputOf, type OperationName, type OutputOf, operations } from "./operations/index.ts";
+import type { InputOf, OperationName, OutputOf } from "./operations/index.ts";
 import { listSome, paragraphs } from "./text.ts";
 import { type ToolAnswer, textAnswer } from "./tool-calls.ts";
-import { type Invoke, type Tool, toolSchemaOf, toolsFor } from "./tools.ts";
+import { hostContracts, type ToolContract } from "./tool-contracts.ts";
+import { type Invoke, type Tool, toolsFor } from "./tools.ts";
 
 export interface HostTools {
   list(invoke: Invoke): Promise<Tool["listing"][]>;
@@ -57,14 +58,16 @@ function answerOf(progress: CallProgress): ToolAnswer {
 }
 
 export function hostTools(place: string | undefined): HostTools {
-  function ofOperation<Name extends OperationName>(
+  function ofOperation<Name extends OperationName & `hosts.${string}`>(
     name: string,
     operation: Name,
     word: (output: OutputOf<Name>) => ToolAnswer,
   ): Tool {
-    const { summary, input, method } = operations[operation];
-    const own = { ...("place" in input.shape && { place }), ...("waitMs" in input.shape && { waitMs }) };
-    const inputSchema = toolSchemaOf(input, ["place", "waitMs"]);
+    const contract = hostContracts.find((each) => each.operation === operation) as ToolContract;
+    const { summary, method } = contract;
+    const { place: takesPlace, waitMs: takesWait, ...properties } = contract.inputSchema.properties ?? {};
+    const own = { ...(takesPlace && { place }), ...(takesWait && { waitMs }) };
+    const inputSchema = { ...contract.inputSchema, properties };
 
     return {
       listing: { name, description: summary, inputSchema, annotations: { readOnlyHint: method === "GET" } },

@@ -1,20 +1,12 @@
 // MCP tools, made from the table of operations. Every agent pays for these listings in every request, so they
 // are kept short.
 
-import { z } from "zod";
 import { hasScope, type Role } from "./access.ts";
 import { explain, MusterError } from "./errors.ts";
-import {
-  type InputOf,
-  type Operation,
-  type OperationName,
-  type OutputOf,
-  operationNames,
-  operations,
-} from "./operations/index.ts";
-import { originFields } from "./origin.ts";
+import type { InputOf, OperationName, OutputOf } from "./operations/index.ts";
 import { suggest } from "./suggest.ts";
 import { type ToolAnswer, textAnswer } from "./tool-calls.ts";
+import { type ToolContract, toolContracts } from "./tool-contracts.ts";
 
 /** Calls an operation as the tool's user. */
 export type Invoke = <Name extends OperationName>(name: Name, input: InputOf<Name>) => Promise<OutputOf<Name>>;
@@ -53,45 +45,20 @@ const groups: Record<string, string> = {
   relay_channel: "Channels. Post to one with relay_send_message.",
 };
 
-/** The relay checks these and names them in its errors, so a listing can do without. */
-const unlisted = [
-  "$schema",
-  "additionalProperties",
-  "pattern",
-  "minLength",
-  "maxLength",
-  "maxItems",
-  "minimum",
-  "maximum",
-  "default",
-];
-
-export function toolSchemaOf(input: z.ZodObject, unlistedFields: string[] = []): Tool["listing"]["inputSchema"] {
-  const trim = ({ jsonSchema }: { jsonSchema: Record<string, unknown> }): void => {
-    for (const key of jsonSchema["x-brief"] ? [...unlisted, "x-brief", "properties", "required"] : unlisted)
-      delete jsonSchema[key];
-  };
-  const { properties = {}, required } = z.toJSONSchema(input, { io: "input", override: trim });
-  for (const field of [...Object.keys(originFields), ...unlistedFields]) delete properties[field];
-  return { type: "object", properties: properties as Record<string, object>, ...(required && { required }) };
-}
-
-function singleTool(name: string, operation: OperationName): Tool {
-  const { summary, input, method, unlisted: unlistedFields }: Operation = operations[operation];
+function singleTool(name: string, { operation, summary, method, inputSchema }: ToolContract): Tool {
   const annotations = method === "GET" ? { readOnlyHint: true } : undefined;
 
   return {
-    listing: { name, description: summary, inputSchema: toolSchemaOf(input, unlistedFields), annotations },
+    listing: { name, description: summary, inputSchema, annotations },
     run: (args, invoke) => invoke(operation, args as never),
   };
 }
 
-function groupedTool(name: string, byAction: Map<string, OperationName>): Tool {
+function groupedTool(name: string, byAction: Map<string, ToolContract>): Tool {
   const actions = [...byAction.keys()];
   const properties = { action: { type: "string", enum: actions } };
 
-  const signatures = [...byAction].map(([action, operation]) => {
-    const schema = toolSchemaOf(operations[operation].input, operations[operation].unlisted);
+  const signatures = [...byAction].map(([action, { inputSchema: schema }]) => {
     Object.assign(properties, schema.properties);
     const fields = Object.keys(schema.properties ?? {}).map((field) =>
       schema.required?.includes(field) ? field : `${field}?`,
@@ -106,7 +73,7 @@ function groupedTool(name: string, byAction: Map<string, OperationName>): Tool {
       inputSchema: { type: "object", properties, required: ["action"] },
     },
     run({ action, ...args }, invoke) {
-      const operation = byAction.get(String(action));
+      const operation = byAction.get(String(action))?.operation;
       if (operation) return invoke(operation, args as never);
       throw new MusterError("invalid_input", `There is no action "${action}".`, suggest(String(action), actions));
     },
@@ -114,13 +81,13 @@ function groupedTool(name: string, byAction: Map<string, OperationName>): Tool {
 }
 
 export function toolsFor(role: Role): Tool[] {
-  const byTool = new Map<string, Map<string, OperationName>>();
-  for (const operation of operationNames) {
-    const { tool, scope }: Operation = operations[operation];
+  const byTool = new Map<string, Map<string, ToolContract>>();
+  for (const contract of toolContracts) {
+    const { tool, scope } = contract;
     if (tool === undefined || !hasScope(role, scope)) continue;
 
     const [name = "", action = ""] = tool.split(".");
-    byTool.set(name, (byTool.get(name) ?? new Map()).set(action, operation));
+    byTool.set(name, (byTool.get(name) ?? new Map()).set(action, contract));
   }
 
   return Array.from(byTool, ([name, byAction]) => {

@@ -4,8 +4,9 @@ import type { Home } from "../../local/home.ts";
 import { MusterError } from "../../protocol/errors.ts";
 import { newId } from "../../protocol/ids.ts";
 import { limits } from "../../protocol/limits.ts";
-import { type OperationName, type OutputOf, operations } from "../../protocol/operations/index.ts";
+import type { OperationName, OutputOf } from "../../protocol/operations/index.ts";
 import { formatDuration } from "../../protocol/text.ts";
+import { keepingEnvironment, takingOrigin } from "../../protocol/tool-contracts.ts";
 import { type Invoke, runTool, type Tool, type ToolResult } from "../../protocol/tools.ts";
 import type { Attachment, Identity } from "./attachment.ts";
 import { clientName } from "./default-name.ts";
@@ -125,8 +126,6 @@ export class Session {
     ]);
     // The first call of a session may be what starts the runner.
     await this.#attachment.whoAmI();
-    const mayKeep =
-      name === "agents.spawn" || "tookEnvironment" in ((operations[name].output as { shape?: object }).shape ?? {});
     const isKept = (output: Output): boolean => {
       const { repeated, tookEnvironment } = output as { repeated?: boolean; tookEnvironment?: boolean };
       return tookEnvironment ?? repeated === false;
@@ -134,7 +133,7 @@ export class Session {
     const checkout = await findCheckout();
     // A desktop app starts its servers in no repository. Such a host works in one that the project has.
     if (name === "hosts.open" && checkout instanceof MusterError) return call({});
-    return withOrigin(this.#home, checkout, call, mayKeep ? isKept : undefined);
+    return withOrigin(this.#home, checkout, call, keepingEnvironment.includes(name) ? isKept : undefined);
   }
 
   /** The ids of the mail that it takes from the inbox are added to `shown`. */
@@ -149,8 +148,7 @@ export class Session {
           if (name === "inbox.take") await this.#acknowledge();
           return this.#attachment.call(name, { ...input, ...origin }, { idempotencyKey, signal });
         }, signal);
-      const needsOrigin = "environmentId" in operations[name].input.shape;
-      const output = await (needsOrigin ? this.#fromHere(name, call) : call());
+      const output = await (takingOrigin.includes(name) ? this.#fromHere(name, call) : call());
 
       if (name === "leases.claim" || name === "leases.renew") {
         const { withFolder } = await import("./lease-folder.ts");

@@ -3,7 +3,8 @@
 import type { z } from "zod";
 import { name, section, text } from "../../protocol/fields.ts";
 import { parseInput } from "../../protocol/problems.ts";
-import { type Invoke, type Tool, toolSchemaOf, toolsFor } from "../../protocol/tools.ts";
+import { toolSchemaOf } from "../../protocol/tool-schema.ts";
+import { type Invoke, type Tool, toolsFor } from "../../protocol/tools.ts";
 import type { Attachment } from "./attachment.ts";
 
 export interface ToolSet {
