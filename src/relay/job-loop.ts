@@ -26,19 +26,16 @@ export function startJobs(store: Store, log: Logger): RunningJobs {
   store.jobRuns.push(...runs);
   let lastTickAt = store.now();
   let wasAway = false;
-  const quiet = { streamEnds: "", ticks: 0 };
+  const quiet = { eventMark: 0, ticks: 0 };
   let ticking: Promise<void> | undefined;
 
   async function tick(): Promise<void> {
     const now = store.now();
-    const streamEnds = JSON.stringify(await store.engine.db.selectFrom("streams").selectAll().orderBy("id").execute());
-    if (Math.abs(now - lastTickAt) > (wasAway ? knownOutageMs : outageMs)) store.awakeSince = now;
-    wasAway = false;
-    lastTickAt = now;
-
-    quiet.ticks = streamEnds === quiet.streamEnds ? quiet.ticks + 1 : 0;
-    quiet.streamEnds = streamEnds;
+    quiet.ticks = store.eventMark === quiet.eventMark ? quiet.ticks + 1 : 0;
+    quiet.eventMark = store.eventMark;
     if (quiet.ticks > quietTicks && quiet.ticks % 4 !== 0) return;
+
+    if (Math.abs(now - lastTickAt) > (wasAway ? knownOutageMs : outageMs)) store.awakeSince = now;
 
     const context: JobContext = {
       db: store.engine.db,
@@ -68,6 +65,8 @@ export function startJobs(store: Store, log: Logger): RunningJobs {
       }
       job.endedAt = store.now();
     }
+    wasAway = false;
+    lastTickAt = now;
   }
 
   function tickAlone(): Promise<void> {

@@ -18,6 +18,8 @@ export interface Replicas {
   tell(topics: Set<string>, span: Span | undefined): void;
   /** The database's clock, which all of them go by. */
   now: () => number;
+  /** How many events all of them had appended, at the last poll. */
+  readonly eventCount: number;
 }
 
 /** What Muster needs of a database. `Work` must wait on nothing but the database. */

@@ -36,6 +36,7 @@ const pulseQuery = `select extract(epoch from clock_timestamp()) * 1000 as "now"
   (select json_object_agg("id", "lastSeq") from "streams") as "ends"`;
 
 export class ReplicaLink implements Replicas {
+  eventCount = 0;
   readonly #id = newId("replica");
   readonly #db: Database;
   readonly #connections: Connections;
@@ -175,6 +176,7 @@ export class ReplicaLink implements Replicas {
 
     const skewMs = Math.round(now - askedAt - halfTripMs);
     if (Math.abs(skewMs - this.#skewMs) > toleratedSkewMs + halfTripMs) this.#skewMs = skewMs;
+    this.eventCount = Object.values(ends ?? {}).reduce((sum, end) => sum + end, 0);
     return { ends: new Map(Object.entries(ends ?? {})), isUsable: this.#connections.noteSchema(schema) };
   }
 }

@@ -81,6 +81,7 @@ export class Store {
   readonly writeRate: WriteRate;
   /** An event is answered by each domain in turn. */
   readonly #reactions: Reactions[];
+  #ownEvents = 0;
 
   constructor(
     engine: Engine,
@@ -98,6 +99,11 @@ export class Store {
     this.#reactions = reactions;
     this.now = now;
     this.awakeSince = now();
+  }
+
+  /** It changes with every event in any project: at once for this relay's, and at the next poll for a replica's. */
+  get eventMark(): number {
+    return this.#ownEvents + (this.engine.replicas?.eventCount ?? 0);
   }
 
   async write<Result>(scope: WriteScope, work: (tx: Transaction) => Promise<Result>): Promise<Result> {
@@ -139,6 +145,7 @@ export class Store {
       return result;
     });
 
+    this.#ownEvents += written.length;
     this.recent.add(written);
     this.engine.replicas?.tell(topics, span);
     let wokeAny = false;
