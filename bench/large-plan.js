@@ -1,12 +1,11 @@
 // The relay's own processor time for each task of a plan, in a plan of 10,000 tasks against one of 1,000.
 
-import { execFileSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import pg from "pg";
 import { registerInstantRunner } from "./support/instant-runner.js";
 import { startMuster } from "./support/muster.js";
+import { processorMs } from "./support/processor-time.js";
 import { cleanUp, onCleanUp } from "./support/scratch.js";
 
 const large = Number(process.env.BENCH_TASKS ?? 10_000);
@@ -41,12 +40,6 @@ export function layeredTasks(size, prefix) {
       ...(index % 20 === 0 && { review: ["codex"] }),
     };
   });
-}
-
-function processorMs(pid) {
-  const [user, system] = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ").at(-1).split(" ").slice(11);
-  const ticksPerSecond = Number(execFileSync("getconf", ["CLK_TCK"], { encoding: "utf8" }));
-  return ((Number(user) + Number(system)) * 1000) / ticksPerSecond;
 }
 
 /** The database's work is in processes of its own, so it is counted in rows. */

@@ -43,7 +43,7 @@ function open(url, token) {
   return { socket, headers: `host: ${host}\r\nauthorization: Bearer ${token}\r\n` };
 }
 
-/** Gives a function that posts JSON, or gets if there is none, and resolves to the reply. It has one connection. */
+/** Gives a function that posts JSON, and resolves to the reply. It has one connection. */
 export function openPoster(url, token) {
   const { socket, headers } = open(url, token);
   let waiting;
@@ -55,8 +55,6 @@ export function openPoster(url, token) {
       if (socket.destroyed) throw new Error(`${url} hung up while the connection was idle.`);
 
       waiting = { resolve, reject };
-      if (input === undefined) return void socket.write(`GET ${path} HTTP/1.1\r\n${headers}\r\n`);
-
       const body = JSON.stringify(input);
       const about = `content-type: application/json\r\ncontent-length: ${Buffer.byteLength(body)}\r\n`;
       socket.write(`POST ${path} HTTP/1.1\r\n${headers}${about}\r\n${body}`);

@@ -11,6 +11,7 @@ import {
 
 export { idempotencyHeader, projectHeader } from "../protocol/access.ts";
 export { contentPath } from "../protocol/artifacts.ts";
+export { heartbeatMs, presencePath } from "../protocol/mail.ts";
 export { bundleContentPath } from "../protocol/remote-commands.ts";
 
 export interface Route extends Pick<Operation, "method" | "path" | "rawBody"> {

@@ -1,4 +1,4 @@
-// Exchanges whose bodies are streams: an artifact's content, going up or coming down.
+// Exchanges whose bodies are streams: an artifact's content, going up or coming down, and an agent's presence.
 
 import { createHash } from "node:crypto";
 import type { IncomingMessage } from "node:http";
@@ -11,11 +11,11 @@ import { trustOptions } from "./trust.ts";
 
 export type Content = Uint8Array | AsyncIterable<Uint8Array>;
 
-const silenceMs = 60_000;
+const usualSilenceMs = 60_000;
 
 function ignore(): void {}
 
-function brokenOff({ url, signal }: Exchange, error: unknown): unknown {
+export function brokenOff({ url, signal }: Exchange, error: unknown): unknown {
   if (signal?.aborted) return signal.reason;
   const message = `The transfer with the relay at ${url.origin} failed: ${explain(error)}.`;
   return new MusterError("unreachable", message, "Check that it is up, and try again.");
@@ -23,7 +23,7 @@ function brokenOff({ url, signal }: Exchange, error: unknown): unknown {
 
 /** Resolves at the response's head, which for a refusal comes before the content has all been sent. */
 export async function openTransfer(exchange: Exchange, content: Content = new Uint8Array()): Promise<IncomingMessage> {
-  const { method, url, headers, signal } = exchange;
+  const { method, url, headers, signal, silenceMs = usualSilenceMs } = exchange;
   const { request } = await (url.protocol === "https:" ? import("node:https") : import("node:http"));
 
   return new Promise((resolve, reject) => {

@@ -9,6 +9,8 @@ export { generalChannel, mailPreface, personName, relayName } from "./mail-names
 /** An attached agent that has sent no heartbeat for this long is offline. */
 export const presenceMs = 60_000;
 export const heartbeatMs = 25_000;
+/** A stream that stands for heartbeats while it is open. The relay writes to it every `heartbeatMs`. */
+export const presencePath = "/api/agents/me/presence";
 /** The longest that a tool waits, kept under the point at which Codex hands a call back to its model. */
 export const toolWaitMs = 25_000;
 

@@ -3,7 +3,8 @@
 import { EventEmitter } from "node:events";
 import { rmSync } from "node:fs";
 import { homedir } from "node:os";
-import { type CallOptions, MusterClient } from "../../client/client.ts";
+import { type CallOptions, type Connection, MusterClient } from "../../client/client.ts";
+import { type Hold, holdPresence } from "../../client/hold-presence.ts";
 import { folderProject, rememberProject } from "../../local/folder-project.ts";
 import type { Home } from "../../local/home.ts";
 import { isWithin } from "../../local/paths.ts";
@@ -61,15 +62,19 @@ export class Attachment extends EventEmitter<{ change: [] }> {
   }
 
   /** One try at an operation, as the agent. It attaches first if it has to. */
-  async call<Name extends OperationName>(
-    name: Name,
-    input: InputOf<Name>,
-    options?: CallOptions,
-  ): Promise<OutputOf<Name>> {
+  call<Name extends OperationName>(name: Name, input: InputOf<Name>, options?: CallOptions): Promise<OutputOf<Name>> {
+    return this.#asAgent((connection) => new MusterClient(connection).call(name, input, options));
+  }
+
+  holdPresence(hold: Hold): Promise<void> {
+    return this.#asAgent((connection) => holdPresence(connection, hold));
+  }
+
+  async #asAgent<Result>(attempt: (connection: Connection) => Promise<Result>): Promise<Result> {
     for (let isRepeat = false; ; isRepeat = true) {
       const { url, identity } = await this.#attached();
       try {
-        return await new MusterClient({ url, token: identity.token }).call(name, input, options);
+        return await attempt({ url, token: identity.token });
       } catch (error) {
         if (!hasCode(error, "unauthorized") || isRepeat) throw error;
         this.#forget(identity);

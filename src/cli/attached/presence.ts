@@ -2,8 +2,6 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { explain } from "../../protocol/errors.ts";
-import { limits } from "../../protocol/limits.ts";
-import { heartbeatMs } from "../../protocol/mail.ts";
 import { listSome } from "../../protocol/text.ts";
 import type { Attachment } from "./attachment.ts";
 import { complain, repeat } from "./repeat.ts";
@@ -12,6 +10,10 @@ import type { WakeRoute } from "./wake-routes.ts";
 
 /** Each ring costs a turn. Until one is answered, or this long has passed, more mail does not ring again. */
 const quietMs = 60_000;
+/** A route can come and go with no notice. */
+const routeCheckMs = 25_000;
+/** So that a relay which ends every stream at once is not flooded. */
+const reopenMs = 100;
 
 /** It holds nothing that a sender wrote. The time is there because Claude Code drops a repeated text. */
 function doorbellText(senders: string[], { inboxTool, replyTool }: ToolSet): string {
@@ -25,10 +27,14 @@ export class Presence {
   readonly #attachment: Attachment;
   readonly #route: WakeRoute | undefined;
   readonly #toolSet: ToolSet;
-  readonly #beatNow: () => void;
+  readonly #holdAnew: () => void;
   readonly #lookNow: () => void;
   /** Mail up to here has been rung for. */
   #cursor = "0";
+  /** How often the relay has told of mail, and what that count was at the last look that found none. */
+  #notices = 0;
+  #settledNotices = 0;
+  #saidWakeable = false;
   #quietUntil = 0;
   #inboxCalls = 0;
   /** A route that has failed is tried again after the agent's next tool call. */
@@ -38,13 +44,13 @@ export class Presence {
     this.#attachment = attachment;
     this.#route = route;
     this.#toolSet = toolSet;
-    this.#beatNow = repeat((signal) => this.#beat(signal));
+    this.#holdAnew = repeat((signal) => this.#hold(signal));
     this.#lookNow = repeat((signal) => this.#look(signal));
 
     attachment.on("change", () => {
       this.#cursor = "0";
       this.#quietUntil = 0;
-      this.#beatNow();
+      this.#holdAnew();
       this.#lookNow();
     });
   }
@@ -59,7 +65,7 @@ export class Presence {
     await this.#route?.learn?.(meta).catch(complain);
     if (this.#isWakeable === wasWakeable) return;
 
-    this.#beatNow();
+    this.#holdAnew();
     this.#lookNow();
   }
 
@@ -76,18 +82,28 @@ export class Presence {
     }
   }
 
-  async #beat(signal: AbortSignal): Promise<void> {
-    // It is not aborted: a beat that the relay took late could undo the one after it.
-    await this.#attachment.call("agents.heartbeat", { wakeable: this.#isWakeable });
-    await sleep(heartbeatMs, undefined, { signal });
+  async #hold(signal: AbortSignal): Promise<void> {
+    this.#saidWakeable = this.#isWakeable;
+    await this.#attachment.holdPresence({ wakeable: this.#saidWakeable, onMail: () => this.#noteMail(), signal });
+    await sleep(reopenMs, undefined, { signal });
+  }
+
+  #noteMail(): void {
+    // A flood of mail would otherwise cut every look short.
+    if (this.#notices === this.#settledNotices) this.#lookNow();
+    this.#notices += 1;
   }
 
   async #look(signal: AbortSignal): Promise<void> {
-    if (!this.#isWakeable || this.#inboxCalls > 0) return sleep(heartbeatMs, undefined, { signal });
+    if (this.#isWakeable !== this.#saidWakeable) this.#holdAnew();
+
+    const notices = this.#notices;
+    const mayRing = notices > this.#settledNotices && this.#isWakeable && this.#inboxCalls === 0;
+    if (!mayRing) return sleep(routeCheckMs, undefined, { signal });
     if (this.#quietUntil > performance.now()) return sleep(this.#quietUntil - performance.now(), undefined, { signal });
 
-    const look = { after: this.#cursor, waitMs: limits.waitMs };
-    const { wakingFrom, cursor } = await this.#attachment.call("inbox.unread", look, { signal });
+    const { wakingFrom, cursor } = await this.#attachment.call("inbox.unread", { after: this.#cursor }, { signal });
+    if (wakingFrom.length === 0) this.#settledNotices = notices;
     if (wakingFrom.length === 0 || signal.aborted) return;
 
     this.#cursor = cursor;
@@ -99,7 +115,6 @@ export class Presence {
       this.#cursor = "0";
       this.#quietUntil = 0;
       this.#hasFailed = true;
-      this.#beatNow();
     }
   }
 }

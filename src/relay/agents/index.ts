@@ -4,7 +4,15 @@ export { hasWorkingChildren, listLiveChildren } from "./family.ts";
 export { agentHandlers } from "./handlers.ts";
 export { addAgent, makeWorkspace, recycleWorkspace, shutDown, stopAgent } from "./lifecycle.ts";
 export { freeName } from "./names.ts";
-export { isConnector, isOnline, markOffline, markSilentAgents, recordHeartbeat, registerAgent } from "./presence.ts";
+export {
+  isConnector,
+  isOnline,
+  markOffline,
+  markSilentAgents,
+  recordHeartbeat,
+  registerAgent,
+  renewPresence,
+} from "./presence.ts";
 export {
   type AgentOfPlan,
   findAgentByName,

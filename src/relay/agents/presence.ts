@@ -83,6 +83,16 @@ export async function recordHeartbeat(tx: Transaction, agent: AgentRow, doorbell
   await saveHeartbeat(tx.db, agent);
 }
 
+/** A heartbeat for each of those that are online, whose ids it returns. */
+export async function renewPresence(tx: Transaction, agentIds: string[]): Promise<Set<string>> {
+  const renewed = new Set<string>();
+  for (const batch of inBatches(agentIds)) {
+    const online = tx.db.updateTable("agents").where("id", "in", batch).where("seenAt", "is not", null);
+    for (const { id } of await online.set({ seenAt: tx.now }).returning("id").execute()) renewed.add(id);
+  }
+  return renewed;
+}
+
 export async function markOffline(tx: Transaction, agent: AgentRow): Promise<void> {
   if (agent.seenAt === null) return;
 

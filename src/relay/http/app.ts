@@ -10,6 +10,7 @@ import { hookPath } from "../../protocol/connectors.ts";
 import { errorStatuses, MusterError } from "../../protocol/errors.ts";
 import { limits } from "../../protocol/limits.ts";
 import type { Network } from "../../protocol/listen.ts";
+import { presencePath } from "../../protocol/mail.ts";
 import { mcpPath } from "../../protocol/oauth.ts";
 import { operationNames, operations } from "../../protocol/operations/index.ts";
 import { parseInput } from "../../protocol/problems.ts";
@@ -28,6 +29,7 @@ import { addMonitoring } from "./monitoring.ts";
 import { addOAuth, challengeFor } from "./oauth.ts";
 import { openApiDocument } from "./openapi.ts";
 import { ownHostsOnly } from "./own-hosts.ts";
+import { PresenceStreams } from "./presence-streams.ts";
 import { admitRequest, headerOf, readInput, readJson } from "./read-request.ts";
 import { RememberingRouter } from "./remembering-router.ts";
 import { signIn, signOut } from "./session-cookie.ts";
@@ -54,6 +56,7 @@ interface AppOptions {
 export function createApp(store: Store, log: Logger, { dashboardFolder, network, metricsToken }: AppOptions): Hono {
   const app = new Hono({ router: new RememberingRouter() });
   const serveMcp = createMcpDoor(log, dashboardFolder);
+  const presence = new PresenceStreams(store);
 
   app.use(ownHostsOnly(store.notifier.publicUrl, network));
   // An upload has a limit of its own, so it comes before the one on every other body.
@@ -71,6 +74,7 @@ export function createApp(store: Store, log: Logger, { dashboardFolder, network,
   });
 
   app.get("/api/events", (context) => streamEvents(store, context));
+  app.post(presencePath, (context) => presence.serve(context));
 
   app.post(hookPath, (context) => receiveHook(store, context));
 

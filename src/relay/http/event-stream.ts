@@ -10,7 +10,8 @@ import type { Store } from "../store/store.ts";
 import { admitRequest, readInput } from "./read-request.ts";
 
 const keepAliveMs = 15_000;
-const keepAlive = ": still here\n\n";
+export const streamHeaders = { "content-type": "text/event-stream", "cache-control": "no-cache" };
+export const keepAlive = ": still here\n\n";
 /** An idle agent's stream reads the database only this often. */
 const streamWaitMs = 600_000;
 
@@ -83,7 +84,7 @@ export async function streamEvents(store: Store, context: Context): Promise<Resp
   const after = resumeAfter ?? latest.cursor;
 
   const response: ServerResponse = context.env.outgoing;
-  response.writeHead(200, { "content-type": "text/event-stream", "cache-control": "no-cache" });
+  response.writeHead(200, streamHeaders);
   // An id with no data sets where a reader resumes, even if it is cut off before its first event.
   response.write(`id: ${after}\n\n`);
   await pump(visit, filter, after, response);

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { idempotencyHeader, projectHeader } from "../../protocol/access.ts";
 import { errorBody } from "../../protocol/error-body.ts";
+import { presencePath } from "../../protocol/mail.ts";
 import { mcpPath, oauthPaths } from "../../protocol/oauth.ts";
 import { hookOperations } from "../../protocol/operations/connectors.ts";
 import {
@@ -103,6 +104,14 @@ const otherPaths = {
         ...["for", "planId", "stream", "after"].map((name) => ({ name, in: "query", schema: { type: "string" } })),
         header("last-event-id", "The id of the last event received."),
       ],
+      responses: { 200: { description: "The stream.", content: { "text/event-stream": {} } }, default: failure },
+    },
+  },
+  [presencePath]: {
+    post: {
+      summary: "A heartbeat that lasts while its stream is open. Each event is what inbox.unread says of new mail.",
+      security: [{ token: ["agent"] }],
+      requestBody: json({ type: "object", properties: { wakeable: { type: "boolean" } } }),
       responses: { 200: { description: "The stream.", content: { "text/event-stream": {} } }, default: failure },
     },
   },
