@@ -8,11 +8,13 @@ import type { Call, Handlers } from "../call.ts";
 import { inBatches } from "../store/store.ts";
 import { type Database, type MessageRow, type Tables, toTimestamp } from "../store/tables.ts";
 import { getChannel } from "./channels.ts";
+import { listConversations } from "./conversations.ts";
 import { acknowledge, inboxOf } from "./deliveries.ts";
 import {
   conversationOf,
   getMessage,
   idOf,
+  inThreadOf,
   mayRead,
   participantsOf,
   readableBy,
@@ -37,11 +39,7 @@ async function messagesAt(
   { chat, thread }: Place,
 ): Promise<{ messages: SelectQueryBuilder<Tables, "messages", object> }> {
   const readable = db.selectFrom("messages").where("messages.projectId", "=", call.projectId).where(readableBy(call));
-  if (thread !== undefined) {
-    const named = await getMessage(db, call, thread);
-    const root = named.thread ?? named.seq;
-    return { messages: readable.where((row) => row.or([row("seq", "=", root), row("thread", "=", root)])) };
-  }
+  if (thread !== undefined) return { messages: readable.where(inThreadOf(await getMessage(db, call, thread))) };
 
   const conversation = isOpenChat(chat) ? chat : conversationOf(participantsOfChat(chat));
   const messages = readable.where("conversation", "=", conversation);
@@ -121,11 +119,7 @@ export const chatHandlers: Handlers<keyof typeof chatOperations> = {
   "chats.list": (call) =>
     call.read(async (db) => {
       const messages = db.selectFrom("messages").where("projectId", "=", call.projectId);
-      const all = await messages
-        .select((row) => ["conversation", row.fn.max("seq").as("lastSeq")])
-        .groupBy("conversation")
-        .orderBy("lastSeq", "desc")
-        .execute();
+      const all = await listConversations(db, call.projectId);
 
       // Busy agents must not push the person's own chats off the list.
       const own: number[] = [];

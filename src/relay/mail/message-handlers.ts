@@ -6,13 +6,13 @@ import { type Database, fromJson, type MessageRow, type Tables, toJson, toTimest
 import { broadcastAddress, replyAddress, resolveAddress } from "./address.ts";
 import { answerInChain } from "./chains.ts";
 import { getChannel } from "./channels.ts";
+import { listConversations } from "./conversations.ts";
 import { showDelivery } from "./deliveries.ts";
 import {
   broadcastConversation,
   conversationOf,
   getMessage,
-  includes,
-  isPublic,
+  inThreadOf,
   participantsOf,
   readableBy,
   seqOf,
@@ -25,6 +25,7 @@ import { checkSize, sendMessage } from "./send.ts";
 type Names = `messages.${"send" | "broadcast" | "list" | "search" | "get" | "react"}` | "conversations.list";
 
 const mostReactions = 50;
+const mostConversations = 200;
 
 /** `with` names the other participants. An admin may name a conversation that the person is no part of. */
 async function conversationsMeant(call: Call, typed: string): Promise<string[]> {
@@ -114,11 +115,7 @@ export const messageHandlers: Handlers<Names> = {
     let { messages } = await readable(call, filter.with);
     if (before !== undefined) messages = messages.where("seq", "<", seqOf(before));
     if (after !== undefined) messages = messages.where("seq", ">", seqOf(after));
-    if (thread !== undefined) {
-      const named = await getMessage(call.db, call, thread);
-      const root = named.thread ?? named.seq;
-      messages = messages.where((row) => row.or([row("seq", "=", root), row("thread", "=", root)]));
-    }
+    if (thread !== undefined) messages = messages.where(inThreadOf(await getMessage(call.db, call, thread)));
 
     const rows = await messages
       .orderBy("seq", after === undefined ? "desc" : "asc")
@@ -167,14 +164,18 @@ export const messageHandlers: Handlers<Names> = {
 
   async "conversations.list"({ db, projectId, caller }) {
     const name = nameOf(caller) ?? "";
+    const seqs = (await listConversations(db, projectId))
+      .filter(({ conversation }) => participantsOf(conversation)?.includes(name))
+      .slice(0, mostConversations)
+      .map(({ lastSeq }) => lastSeq);
+    if (seqs.length === 0) return { conversations: [] };
+
     const rows = await db
       .selectFrom("messages")
-      .select((row) => ["conversation", row.fn.max("createdAt").as("lastAt")])
+      .select(["conversation", "createdAt as lastAt"])
       .where("projectId", "=", projectId)
-      .where((row) => row.and([row.not(isPublic(row)), includes(row, name)]))
-      .groupBy("conversation")
-      .orderBy((row) => row.fn.max("seq"), "desc")
-      .limit(200)
+      .where("seq", "in", seqs)
+      .orderBy("seq", "desc")
       .execute();
 
     const others = (conversation: string): string =>

@@ -1,6 +1,6 @@
 // Stored messages. A message's id is the cursor of its event, so mail and events share one order.
 
-import type { ExpressionBuilder, ExpressionWrapper, SqlBool } from "kysely";
+import { type ExpressionBuilder, type ExpressionWrapper, type RawBuilder, type SqlBool, sql } from "kysely";
 import { MusterError } from "../../protocol/errors.ts";
 import type { MessageView } from "../../protocol/mail.ts";
 import type { Call } from "../call.ts";
@@ -59,7 +59,7 @@ export function includes(row: OnMessages, name: string): ExpressionWrapper<Table
   return row.or([row("messages.sender", "=", name), row.exists(delivery)]);
 }
 
-export function isPublic(row: OnMessages): ExpressionWrapper<Tables, "messages", SqlBool> {
+function isPublic(row: OnMessages): ExpressionWrapper<Tables, "messages", SqlBool> {
   return row.or([row("conversation", "like", "#%"), row("conversation", "=", broadcastConversation)]);
 }
 
@@ -68,6 +68,13 @@ export function readableBy({
 }: Pick<Call, "caller">): (row: OnMessages) => ExpressionWrapper<Tables, "messages", SqlBool> {
   return (row) =>
     caller.role === "admin" ? row.and([]) : row.or([isPublic(row), includes(row, nameOf(caller) ?? "")]);
+}
+
+/** The thread that a message begins or is part of. Asked with `or`, SQLite would read back through the project's mail. */
+export function inThreadOf({ projectId, thread, seq }: MessageRow): RawBuilder<SqlBool> {
+  const root = thread ?? seq;
+  return sql`"messages"."seq" in (
+    select "seq" from "messages" where "projectId" = ${projectId} and "thread" = ${root} union all select ${root})`;
 }
 
 /** A message that the caller may not read is as good as missing. */
