@@ -14,9 +14,9 @@ import { admitRequest, readInput } from "./read-request.ts";
 
 /**
  * A frozen process or a machine that has vanished leaves its connection open, and only a new stream proves that the
- * agent is there. So a stream lasts this long for each that is open, and a relay of any size takes one a second.
+ * agent is there. So a stream lasts this long for each that is open, and a relay of any size opens them at one rate.
  */
-const lifeForEachMs = 1000;
+const lifeForEachMs = 2500;
 
 interface Holder {
   agentId: string;
