@@ -16,6 +16,7 @@ import { spawn } from "./spawn.js";
 import { startUp } from "./start-up.js";
 import { median } from "./support/rounds.js";
 import { cleanUp } from "./support/scratch.js";
+import { tenTimes } from "./ten-times.js";
 import { throughput } from "./throughput.js";
 import { writeCeiling } from "./write-ceiling.js";
 
@@ -32,6 +33,7 @@ const benchmarks = {
   landing,
   routing,
   "large-plan": largePlan,
+  "ten-times": tenTimes,
   "plan-page": planPage,
   "large-repository": largeRepository,
   dashboard,
