@@ -13,6 +13,8 @@ const callsPerRound = 20;
 /** The job is the same at both sizes, or else it is ten times as large. */
 const flat = 2;
 const inProportion = 10;
+/** There are ten times as many to step through, but reading their messages would cost more than this. */
+const eachConversation = 4;
 
 /** A call that found nothing would be cheap at any size. */
 async function read({ call, adminToken }, path, listed, token = adminToken) {
@@ -61,7 +63,7 @@ const calls = {
       5,
     ],
     ["an old thread", flat, (relay) => read(relay, `/api/messages?thread=${relay.rareId}`, "messages")],
-    ["conversations", inProportion, (relay) => read(relay, "/api/conversations", "conversations", relay.ann.token)],
+    ["conversations", eachConversation, (relay) => read(relay, "/api/conversations", "conversations", relay.ann.token)],
     ["channels", flat, (relay) => read(relay, "/api/channels", "channels", relay.bob.token)],
     ["search, one match", flat, (relay) => read(relay, "/api/search?query=zeppelin", "messages", relay.bob.token)],
     ["search, all match", inProportion, (relay) => read(relay, "/api/search?query=rebase", "messages"), 3],
