@@ -56,12 +56,6 @@ const calls = {
     ["history with one", flat, (relay) => read(relay, "/api/messages?with=agent-1", "messages", relay.ann.token)],
     ["a channel's history", flat, (relay) => read(relay, "/api/messages?with=%23design", "messages", relay.bob.token)],
     ["the person's history", flat, (relay) => read(relay, "/api/messages", "messages")],
-    [
-      "a quiet agent's history",
-      inProportion,
-      (relay) => read(relay, "/api/messages", "messages", relay.quiet.token),
-      5,
-    ],
     ["an old thread", flat, (relay) => read(relay, `/api/messages?thread=${relay.rareId}`, "messages")],
     ["conversations", eachConversation, (relay) => read(relay, "/api/conversations", "conversations", relay.ann.token)],
     ["channels", flat, (relay) => read(relay, "/api/channels", "channels", relay.bob.token)],

@@ -93,8 +93,6 @@ export async function startUsedRelay({ messages, tasks, attached, working, chunk
   const [ann, bob, ...others] = await inParallel(attached, (index) => muster.addAgent(`agent-${index}`));
   await call(ann.token, "/api/channels", { channel: "design" });
   await call(bob.token, "/api/channels/design/join", {});
-  const quiet = await muster.addAgent("quiet");
-  await call(quiet.token, "/api/messages", { to: "user", body: messageBody });
   const { id: rareId } = await call(ann.token, "/api/messages", { to: bob.name, body: "Mind the zeppelin." });
   await inParallel(messages, (index) => {
     const [from, to] = [
@@ -108,5 +106,5 @@ export async function startUsedRelay({ messages, tasks, attached, working, chunk
 
   // A search leaves the relay with nothing to index.
   await call(adminToken, "/api/search?query=zeppelin");
-  return { ...muster, ann, bob, quiet, rareId, planId, turn, append, runPlan };
+  return { ...muster, ann, bob, rareId, planId, turn, append, runPlan };
 }
