@@ -1,3 +1,4 @@
+import type { Expression } from "kysely";
 import { MusterError } from "../../protocol/errors.ts";
 import type { AgentState } from "../../protocol/statuses.ts";
 import { suggest } from "../../protocol/suggest.ts";
@@ -47,16 +48,16 @@ export function newAgentRow(
   };
 }
 
-/** Those that have not stopped, by name. */
-export function listLiveAgents(db: Database, projectId: string): Promise<AgentRow[]> {
-  return db
+/** Those that have not stopped, by name. `names` is a subquery that narrows them. */
+export function listLiveAgents(db: Database, projectId: string, names?: Expression<string>): Promise<AgentRow[]> {
+  const live = db
     .selectFrom("agents")
     .selectAll()
     .where("projectId", "=", projectId)
     .where("holderId", "is", null)
     .where(hasNotStopped)
-    .orderBy("name")
-    .execute();
+    .orderBy("name");
+  return (names ? live.where("name", "in", names) : live).execute();
 }
 
 /** Changes the stored agent, and the copy in hand with it. */

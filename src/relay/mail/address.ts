@@ -1,5 +1,6 @@
 // From what a sender typed to who gets the message, and who is woken by it.
 
+import { sql } from "kysely";
 import { MusterError } from "../../protocol/errors.ts";
 import { relayName } from "../../protocol/mail.ts";
 import { suggest } from "../../protocol/suggest.ts";
@@ -51,18 +52,21 @@ async function toChannel(
   from: Participant,
   name: string,
   body: string,
-  alsoTo?: string,
+  alsoTo: string | null = null,
 ): Promise<Address> {
   await getOpenChannel(tx.db, tx.projectId, name);
   const members = await listMembers(tx.db, tx.projectId, name);
   if (from.agent && !members.includes(from.name)) await addMember(tx, name, from.name);
 
-  const readers = [person, ...(await listReaders(tx.db, tx.projectId)).map((agent) => ({ name: agent.name, agent }))];
-  const recipients = new Map<string, Recipient>();
-  for (const reader of readers) {
-    if (members.includes(reader.name) || reader.name === alsoTo)
-      recipients.set(reader.name, { ...reader, wakes: isWaitingFor(reader, from) });
-  }
+  const names = sql<string>`(
+    select "name" from "members" where "projectId" = ${tx.projectId} and "channel" = ${name} union all select ${alsoTo})`;
+  const readers = [
+    ...([...members, alsoTo].includes(person.name) ? [person] : []),
+    ...(await listReaders(tx.db, tx.projectId, names)).map((agent) => ({ name: agent.name, agent })),
+  ];
+  const recipients = new Map<string, Recipient>(
+    readers.map((reader) => [reader.name, { ...reader, wakes: isWaitingFor(reader, from) }]),
+  );
   for (const mention of mentionsIn(body)) {
     for (const mentioned of await findMentioned(tx, from, mention))
       recipients.set(mentioned.name, { ...mentioned, wakes: true });

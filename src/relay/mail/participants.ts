@@ -1,5 +1,6 @@
 // Who can send and receive mail: agents, and the person. Mail knows them by name.
 
+import type { Expression } from "kysely";
 import { isAgent } from "../../protocol/access.ts";
 import { MusterError } from "../../protocol/errors.ts";
 import { personName } from "../../protocol/mail.ts";
@@ -42,8 +43,8 @@ export async function readerFor(db: Database, agent: AgentRow): Promise<AgentRow
   return agent.holderId !== null && isOnline(agent) ? getAgent(db, agent.holderId) : agent;
 }
 
-export async function listReaders(db: Database, projectId: string): Promise<AgentRow[]> {
-  return (await listLiveAgents(db, projectId)).filter(readsMail);
+export async function listReaders(db: Database, projectId: string, names?: Expression<string>): Promise<AgentRow[]> {
+  return (await listLiveAgents(db, projectId, names)).filter(readsMail);
 }
 
 /** Names are never reused, so the agent on the task `docs` may be `docs-7`. Within a plan, the task's id will do. */
