@@ -127,6 +127,19 @@ describeOnBothStores("mail", (store) => {
     await expect(bob.call("channels.create", { channel: "review" })).rejects.toMatchObject(refusal("name_taken"));
   });
 
+  it("brings a reply in a channel to its author, though they are no member", async () => {
+    const { ann, bob, cat, user } = await openOffice(store);
+    await ann.call("channels.create", { channel: "review" });
+    await cat.call("channels.join", { channel: "review" });
+    const [bobs, users] = [await bob.send("#review", "One"), await user.send("#review", "Two")];
+    await bob.call("channels.leave", { channel: "review" });
+
+    const readersOf = async ({ id }) =>
+      (await ann.call("messages.send", { replyTo: id, body: "Yes" })).deliveries.map(({ to }) => to);
+    expect(await readersOf(bobs)).toEqual(["bob", "cat"]);
+    expect(await readersOf(users)).toEqual(["user", "cat"]);
+  });
+
   it("stops in an archived channel, whose history stays", async () => {
     const { ann, bob } = await openOffice(store);
     await ann.call("channels.create", { channel: "old" });
