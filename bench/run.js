@@ -91,3 +91,5 @@ process.once("uncaughtException", (error) => {
 
 console.log(`Node ${process.versions.node} on ${cpus().length} × ${cpus()[0].model}`);
 for (const name of names) await run(name);
+// The code of `muster mcp`, which connected-agents runs here, keeps timers for the life of its process.
+process.exit();
