@@ -9,6 +9,7 @@ import { parseInput } from "../protocol/problems.ts";
 import { callOnce } from "./call-once.ts";
 import { addClone } from "./clones/add-clone.ts";
 import type { Context } from "./context.ts";
+import { lookAtPlan } from "./look-at-plan.ts";
 import { plain } from "./output.ts";
 import { sandboxOfFlags } from "./sandbox-flags.ts";
 import { startServices } from "./services.ts";
@@ -64,7 +65,9 @@ export async function leadGoal(
   );
 
   const { bold } = context.out.colors;
-  const plan = await context.client.call("plans.get", { planId });
+  const plan = await lookAtPlan(context, planId);
+  if (!plan) return planId;
+
   const check = describeGate(plan.gate, context.out.colors);
   context.out.progress(`${bold(planId)}: ${lead} is making a plan for ${plain(plan.target)}, ${check}`);
   return planId;

@@ -21,6 +21,7 @@ import { count, listSome } from "../protocol/text.ts";
 import { addClone } from "./clones/add-clone.ts";
 import { destinationOf, sendCommits } from "./clones/send-commits.ts";
 import type { Context } from "./context.ts";
+import { lookAtPlan } from "./look-at-plan.ts";
 import { plain } from "./output.ts";
 import { providersElsewhere } from "./providers-elsewhere.ts";
 import { parseInputs } from "./read-plan.ts";
@@ -134,8 +135,10 @@ export async function startPlan(
   );
 
   const { bold, dim, yellow } = out.colors;
-  const view = referencesIn(plan.tasks).length > 0 ? await context.client.call("plans.get", { planId: id }) : undefined;
-  for (const repository of view?.repositories ?? [{ ...config, repositoryId }]) {
+  const namesOthers = referencesIn(plan.tasks).length > 0;
+  const view = namesOthers ? await lookAtPlan(context, id) : undefined;
+  const shown = namesOthers && !view ? [] : (view?.repositories ?? [{ ...config, repositoryId }]);
+  for (const repository of shown) {
     const tasks =
       view?.tasks.filter((task) => (task.repositoryId ?? repositoryId) === repository.repositoryId) ?? plan.tasks;
     const gate = describeGate(repository.gate, out.colors);

@@ -306,3 +306,21 @@ test("a cancel ends processes that ignore SIGTERM or have left their group", asy
   expect(statuses(await run.done)).toEqual({ a: "cancelled" });
   expect(pids.filter(isAlive)).toEqual([]);
 });
+
+test("run --detach succeeds when the relay goes just after it took the plan, so that nobody runs it twice", async () => {
+  const machine = machineWith();
+  await machine.json("up");
+  // This is the look for uncommitted changes, which comes once the plan is stored.
+  const kill = `mkdir "$SCRATCH/killed" && kill -9 ${machine.service("relay").pid}`;
+  const wrapper = `case "$*" in *"--no-renames --untracked-files=no") ${kill};; esac; exec '${which.sync("git")}' "$@"`;
+  rmSync(machine.path("bin/git"));
+  machine.write(machine.path("bin/git"), `#!/bin/sh\n${wrapper}\n`, { mode: 0o755 });
+
+  const { code, json, stderr } = await machine.runPlan([{ id: "a", run: "touch a" }], "--detach");
+  expect(stderr).toContain(`${json.plan} has started, but cannot be shown. Cannot reach the relay`);
+  expect(stderr).not.toContain("Try again");
+  expect(code).toBe(0);
+
+  await machine.json("up");
+  expect(await machine.json("wait", json.plan)).toMatchObject({ tasks: [{ id: "a", status: "landed" }] });
+});

@@ -5,6 +5,7 @@ import type { MusterEvent } from "../../protocol/events.ts";
 import type { PlanView } from "../../protocol/views.ts";
 import { fetchLanded } from "../clones/fetch-landed.ts";
 import type { Context } from "../context.ts";
+import { lookAtPlan } from "../look-at-plan.ts";
 import { plain } from "../output.ts";
 import { describeAway, planDocument, planLines, queuePaused } from "../show-plan.ts";
 import { eventLines } from "./event-lines.ts";
@@ -106,7 +107,7 @@ export async function followPlan(
 ): Promise<Followed> {
   const { out } = context;
   const { exitCode, view } = detach
-    ? { exitCode: 0, view: await context.client.call("plans.get", { planId }) }
+    ? { exitCode: 0, view: await lookAtPlan(context, planId) }
     : await watchUntilOver(context, planId, after, wait);
 
   const showsTasks = view !== undefined && !detach && exitCode !== interrupted;
