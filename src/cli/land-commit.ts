@@ -5,7 +5,7 @@ import type { ConfigFlags } from "../local/pin-config.ts";
 import { startCursor } from "../protocol/events.ts";
 import { planFile } from "../protocol/plan-file.ts";
 import { describeProblem, invalidInput, parseInput } from "../protocol/problems.ts";
-import { clip } from "../protocol/text.ts";
+import { clip, firstLine } from "../protocol/text.ts";
 import type { Context } from "./context.ts";
 import { type FollowFlags, followPlan } from "./follow/follow-plan.ts";
 import { plain } from "./output.ts";
@@ -31,6 +31,7 @@ export async function landCommit(
 ): Promise<number> {
   const task = {
     id: (name.toLowerCase().match(/[a-z0-9]+/g) ?? []).join("-").slice(0, 50),
+    label: firstLine(message) || undefined,
     run: "true",
     attempts: 0,
     message: clip(message, 16_000),

@@ -29,6 +29,7 @@ describe("muster land", () => {
     await machine.json("queue", "resume");
 
     expect(statuses(await machine.muster("wait", "--json"))).toEqual({ "land-fix-login": "landed" });
+    expect((await machine.task("land-fix-login")).title).toBe("Fix the login");
     expect(machine.git("log", "-1", "--format=%an%n%B")).toMatch(
       /^Ada\nFix the login\n\nIt hung.\n\n\* Test it\n\nMuster-/,
     );
