@@ -60,7 +60,7 @@ export default async function uninstall({ home, out }: Context): Promise<number>
   out.result({ savedWork, next }, () => [
     ...savedWork.map(({ repository, refs }) => plain(`${repository} keeps ${count(refs, "ref")} under refs/muster/.`)),
     ...(savedWork.length > 0
-      ? ["They may be work that never landed. `muster rescue` and `muster gc` deal with them."]
+      ? ["In each, `muster rescue` lists the work that never landed, and `muster gc` drops the refs of what did."]
       : []),
     "To delete Muster's history, settings and logs, and then the program:",
     ...next.map((command) => plain(`  ${command}`)),
