@@ -4,6 +4,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { builtinEntry, installAgents } from "../support/agents.ts";
+import { startDeskServer } from "../support/desk-server.ts";
 import { isFullRun } from "../support/full-run.ts";
 import { eventually, machineWith } from "../support/machine.ts";
 
@@ -158,4 +159,18 @@ test("an entry that is incomplete or misplaced is refused, and builtin is never 
   expect((await machine.muster("run", "Greet")).stderr).toMatch(
     /config.yaml:2: .*"model".*\n.*config.yaml:3: .*run a CLI.*\n.*config.yaml:4: .*extends: builtin/,
   );
+});
+
+test.runIf(isFullRun)("a profile's server at a URL is given a new session once it has forgotten the last", async () => {
+  const { machine, model } = await machineWithBuiltin((models) => builtinEntry(models, "anthropic"));
+  const desk = await startDeskServer();
+  const profile = { mcpServers: { desk: { url: desk.url, headers: { "x-team": "ops" } } } };
+  machine.write(join(machine.home, "agents/clerk.md"), `---\n${JSON.stringify(profile)}\n---\nFile tickets.\n`);
+  const run = machine.startPlan([{ id: "a", prompt: "File two", profile: "clerk", approvalMode: "open" }]);
+
+  expect(await model.mcp("ticket", {}, "desk")).toContain("Call 1 for ops");
+  desk.session = "second";
+  expect(await model.mcp("ticket", {}, "desk")).toContain("Call 2 for ops");
+  await model.finish("Filed");
+  expect((await run.done).code).toBe(0);
 });

@@ -2,7 +2,6 @@
 
 import { createInterface } from "node:readline";
 import {
-  type CallToolResult,
   Client,
   deserializeMessage,
   SdkHttpError,
@@ -13,7 +12,7 @@ import { type McpServer, serverWithVariables } from "../../local/profiles/mcp-se
 import { explain, hasCode } from "../../protocol/errors.ts";
 import { version } from "../../protocol/version.ts";
 import type { Supervised } from "../processes/supervisor.ts";
-import { httpTransport, outputOf } from "../providers/mcp-client.ts";
+import { httpTransport, keepSession, outputOf } from "../providers/mcp-client.ts";
 import { mcpTimeoutMs } from "../providers/provider.ts";
 import type { Connecting, Connection } from "./connection.ts";
 
@@ -51,23 +50,8 @@ async function openSession({ variables, start, closed }: Connecting, server: Mcp
 export async function connectServer(connecting: Connecting, name: string): Promise<Connection> {
   const { plugin, variables, lose } = connecting;
   const server = serverWithVariables(plugin.mcpServers[name] as McpServer, variables);
-  let session = openSession(connecting, server);
-  const { tools } = await (await session).listTools();
-
-  /** A server at a URL answers 404 once it has forgotten a session, and has then not made the call. */
-  async function inSession(call: (client: Client) => Promise<CallToolResult>): Promise<CallToolResult> {
-    const used = session;
-    try {
-      return await call(await used);
-    } catch (error) {
-      if (!(error instanceof SdkHttpError && error.status === 404)) throw error;
-      if (session === used) {
-        session = openSession(connecting, server);
-        session.catch((failure) => lose(explain(failure)));
-      }
-      return call(await session);
-    }
-  }
+  const inSession = await keepSession(() => openSession(connecting, server));
+  const { tools } = await inSession((client) => client.listTools());
 
   return {
     tools: tools.map(({ name, description = "", inputSchema }) => ({ name, description, inputSchema })),

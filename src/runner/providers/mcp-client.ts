@@ -2,8 +2,10 @@
 
 import {
   type CallToolResult,
+  type Client,
   isJSONRPCRequest,
   ProtocolErrorCode,
+  SdkHttpError,
   StreamableHTTPClientTransport,
   type Transport,
 } from "@modelcontextprotocol/client";
@@ -16,6 +18,8 @@ interface ServersOutput {
   images: Extract<ToolContent, { type: "image" }>[];
   failed: boolean;
 }
+
+type InSession = <Result>(call: (client: Client) => Promise<Result>) => Promise<Result>;
 
 const brokenOff = {
   code: ProtocolErrorCode.InternalError,
@@ -46,6 +50,31 @@ export function httpTransport({ url, headers }: { url: string; headers: Record<s
     });
   }
   return new HttpTransport(address, { requestInit: { headers }, fetch: request as never });
+}
+
+/**
+ * Opens a session, and gives the function that makes calls in it. A server at a URL answers 404 once it has forgotten a
+ * session, and has then not made the call, so that is made again in a new one.
+ */
+export async function keepSession(open: () => Promise<Client>): Promise<InSession> {
+  let client = await open();
+  let renewing: Promise<Client> | undefined;
+
+  return async (call) => {
+    const used = client;
+    try {
+      return await call(used);
+    } catch (error) {
+      if (!(error instanceof SdkHttpError && error.status === 404)) throw error;
+      if (client === used) {
+        renewing ??= open().finally(() => {
+          renewing = undefined;
+        });
+        client = await renewing;
+      }
+      return call(client);
+    }
+  };
 }
 
 export function outputOf({ content, structuredContent, isError = false }: CallToolResult): ServersOutput {

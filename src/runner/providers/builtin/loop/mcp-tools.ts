@@ -7,7 +7,7 @@ import { acceptedName } from "../../../../local/tool-names.ts";
 import { explain } from "../../../../protocol/errors.ts";
 import { clip } from "../../../../protocol/text.ts";
 import { version } from "../../../../protocol/version.ts";
-import { httpTransport, outputOf } from "../../mcp-client.ts";
+import { httpTransport, keepSession, outputOf } from "../../mcp-client.ts";
 import { mcpServerName, mcpTimeoutMs } from "../../provider.ts";
 import type { RunnerMethods, ToolCall, ToolOutput, ToolSpec } from "../wire.ts";
 
@@ -29,9 +29,13 @@ function transportTo(server: McpServer): Transport {
 
 async function toolsOf(serverName: string, server: McpServer, runner: RunnerMethods): Promise<McpTool[]> {
   const isMusters = serverName === mcpServerName;
-  const client = new Client({ name: "muster-builtin", version });
-  await client.connect(transportTo(server), { timeout: isMusters ? mcpTimeoutMs : connectMs });
-  const { tools } = await client.listTools(undefined, { timeout: isMusters ? mcpTimeoutMs : connectMs });
+  const opening = { timeout: isMusters ? mcpTimeoutMs : connectMs };
+  const inSession = await keepSession(async () => {
+    const client = new Client({ name: "muster-builtin", version });
+    await client.connect(transportTo(server), opening);
+    return client;
+  });
+  const { tools } = await inSession((client) => client.listTools(undefined, opening));
 
   return tools.map(({ name, description = "", inputSchema }) => {
     const fullName = `mcp__${serverName}__${name}`;
@@ -47,7 +51,8 @@ async function toolsOf(serverName: string, server: McpServer, runner: RunnerMeth
       }
 
       const timeout = isMusters ? mcpTimeoutMs : foreignCallMs;
-      const output = outputOf(await client.callTool({ name, arguments: input }, { signal, timeout }));
+      const result = await inSession((client) => client.callTool({ name, arguments: input }, { signal, timeout }));
+      const output = outputOf(result);
       return { ...output, text: clip(output.text, longestOutput) };
     }
     return { name: isMusters ? name : acceptedName(fullName), description, inputSchema, call };
