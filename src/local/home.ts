@@ -1,6 +1,6 @@
 // The layout of MUSTER_HOME, which the CLI and the runner on one machine share.
 
-import { mkdirSync, readdirSync, realpathSync } from "node:fs";
+import { mkdirSync, readdirSync, realpathSync, rmSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, join, resolve } from "node:path";
 import { settingsPath } from "./settings-file.ts";
@@ -70,6 +70,12 @@ export class Home {
   /** A record that is still being written has another ending, and is left out. */
   recordIds(kind: RecordKind): string[] {
     return readdirSync(this.folder(kind)).flatMap((file) => (file.endsWith(".json") ? basename(file, ".json") : []));
+  }
+
+  /** Removes what a kill left half written. Only the one process that writes such records may do this. */
+  dropUnfinishedRecords(kind: RecordKind): void {
+    const folder = this.folder(kind);
+    for (const file of readdirSync(folder)) if (!file.endsWith(".json")) rmSync(join(folder, file), { force: true });
   }
 
   folder(name: string): string {

@@ -43,6 +43,7 @@ export async function runRunner({ home, log, stopping: toldToStop, onReady }: Ru
 
   // A runner that was killed leaves its agents running, in workspaces that this one is about to use.
   await stopRecorded(home);
+  home.dropUnfinishedRecords("processes");
   sweepPrivateFiles(home);
   sweepBookmarks(home);
   await sweepTransfers(home);

@@ -254,13 +254,14 @@ test("a runner that is killed during the gate leaves no process or temporary fol
   const [runners, anothers] = [machine.service("runner").pid, process.pid].map((pid) =>
     machine.write(machine.path(`tmp/muster-passing-${pid}-abcdef/index`)),
   );
+  const halfWritten = machine.write(`${machine.home}/processes/process-abcdef.json.12345`);
   await kill(machine, "runner");
   expect((await machine.muster("status")).stdout).toContain("The runner is not running");
   expect(isAlive(firstGate)).toBe(true);
 
   await machine.json("up");
   expect(isAlive(firstGate)).toBe(false);
-  expect([runners, anothers].map(existsSync)).toEqual([false, true]);
+  expect([runners, halfWritten, anothers].map(existsSync)).toEqual([false, false, true]);
   gate.open();
   expect((await run.done).code).toBe(0);
   expect(machine.subjects()).toEqual(["Run the task a", "Start"]);
