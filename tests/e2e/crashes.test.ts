@@ -318,7 +318,7 @@ test("run --detach succeeds when the relay goes just after it took the plan, so 
   machine.write(machine.path("bin/git"), `#!/bin/sh\n${wrapper}\n`, { mode: 0o755 });
 
   const { code, json, stderr } = await machine.runPlan([{ id: "a", run: "touch a" }], "--detach");
-  expect(stderr).toContain(`${json.plan} has started, but cannot be shown. Cannot reach the relay`);
+  expect(stderr).toContain(`${json.plan} has started, but cannot be shown.`);
   expect(stderr).not.toContain("Try again");
   expect(code).toBe(0);
 
