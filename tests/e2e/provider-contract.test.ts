@@ -217,6 +217,8 @@ test.each(tried)("%s keeps the provider contract", async (provider) => {
   await model.finish("Greet");
   await expect.poll(() => machine.subjects()).toContain("Greet");
   expect(machine.read("greeting.txt")).toBe("hello\n");
+  // It is idle for a moment before its workspace is renewed, and a compaction ordered meanwhile waits for a turn.
+  await expect.poll(async () => (await machine.muster("activity")).stdout).toContain("stays on, now at");
   await turnEnds(machine, "succeeded");
 
   // It compacts, and still knows who it is.

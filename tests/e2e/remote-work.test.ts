@@ -215,7 +215,8 @@ it("moves a lost runner's task home from its checkpoint, then fences that runner
     machine.git("for-each-ref", "--format=%(refname)", "refs/muster/saved/*/extra-*"),
   );
   expect(machine.git("show", `${extra}:extra.txt`)).toBe("late");
-  expect(processesOf(other)).toEqual([]);
+  // The runner may still have git at work there, clearing the folder.
+  await expect.poll(() => processesOf(other)).toEqual([]);
 
   await model.finish("Write it");
   expect(statuses(await run.done)).toEqual({ a: "landed" });
